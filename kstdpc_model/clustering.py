@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from kstdpc_model import DEFAULT_MODEL
-from psystem.analysis.run import Run
 from psystem.errors import LimitError, ModelError
 from psystem.language.loader import load_model
-from psystem.language.terms import Term
 from psystem.limits import Limits
+from psystem.model.terms import Term
+from psystem.run.run import Run
 
 CHOSEN_BY_RULES = 0
 """The value of `clusters` that has a model such as the default one choose the number."""

@@ -14,7 +14,7 @@ from psystem.data.names import UNUSED
 from psystem.data.reader import Dataset
 from psystem.data.table import Column
 from psystem.errors import DataError
-from psystem.language.terms import format_value
+from psystem.model.terms import format_value
 
 CLUSTER_COLUMN = re.compile(r"cluster(_\d+)?", re.I)
 PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")

@@ -9,9 +9,9 @@ from kstdpc_model.samples import sample
 from psystem.analysis.series import split_into_series
 from psystem.analysis.sweep import TOTAL, Sweep, Trial, comparisons, phase_count
 from psystem.errors import PSystemError
-from psystem.language.model import Model
-from psystem.language.printer import format_expression
-from psystem.view.sweep import format_setting, short_name
+from psystem.language.notation.printer import format_expression
+from psystem.model.model import Model
+from psystem.view.terminal.sweep import format_setting, short_name
 
 TITLE = "# The verdict on the paper's steps"
 SIZES = (32, 64, 128, 256, 512, 1024, 2048, 3100)

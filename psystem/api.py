@@ -7,16 +7,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from psystem.analysis import run as analysis
 from psystem.data.reader import read_dataset
-from psystem.language.configuration import Configuration
 from psystem.language.loader import load_model
-from psystem.language.model import Model, Param
 from psystem.limits import Limits
-from psystem.view.summary import describe_model, run_summary
+from psystem.model.configuration import Configuration
+from psystem.model.model import Model, Param
+from psystem.run import run as analysis
+from psystem.view.terminal.summary import describe_model, run_summary
 
 if TYPE_CHECKING:
-    from psystem.analysis.explore import Exploration
+    from psystem.analysis.exploration.explore import Exploration
     from psystem.view.notebook import Trace
 
 
@@ -62,7 +62,7 @@ class System(Printable):
 
     def explore(self, depth: int | None = None, budget: int | None = None) -> Exploration:
         """Follow every computation, for up to `depth` steps."""
-        from psystem.analysis.explore import explore
+        from psystem.analysis.exploration.explore import explore
 
         return explore(self.model, depth, budget, limits=self.limits)
 

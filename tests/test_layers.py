@@ -3,16 +3,22 @@
 import ast
 import subprocess
 import sys
+from itertools import permutations
 
 from tests.conftest import ROOT
 
 LAYERS = [
     "errors",
+    "garbage",
     "limits",
+    "text",
+    "model",
     "language",
     "data",
+    "reference",
     "engine",
     "trace",
+    "run",
     "analysis",
     "view",
     "api",
@@ -38,6 +44,12 @@ def test_a_folder_imports_only_from_those_before_it():
             if package == "kstdpc_model" or (package == "psystem" and layer not in LAYERS[: own + 1]):
                 backwards.append(f"{path.relative_to(ROOT)}: {name}")
     assert backwards == []
+
+
+def test_the_two_statements_of_the_semantics_share_no_code():
+    for own, other in permutations(["reference", "engine"]):
+        names = [name for path in (ROOT / "psystem" / own).rglob("*.py") for name in imported_by(path)]
+        assert names and not [name for name in names if name.startswith(f"psystem.{other}")]
 
 
 def test_a_run_waits_for_no_heavy_library():

@@ -12,7 +12,7 @@ from psystem.cli.data_options import add_data_options, dataset_from
 from psystem.cli.options import at_least, print_json
 from psystem.cli.outputs import PICTURES, check_output, holds_something, would_replace
 from psystem.errors import DataError
-from psystem.language.collector import collector_paused
+from psystem.garbage import collector_paused
 
 if TYPE_CHECKING:
     import numpy as np

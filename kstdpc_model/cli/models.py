@@ -11,8 +11,8 @@ from psystem.cli.progress import progress_line
 
 if TYPE_CHECKING:
     from kstdpc_model.clustering import Clustering
-    from psystem.analysis.run import Run
     from psystem.data.reader import Dataset
+    from psystem.run.run import Run
 
 
 def add_clustering_options(parser: argparse.ArgumentParser) -> None:

@@ -13,7 +13,7 @@ from psystem.cli.data_options import add_data_options
 from psystem.cli.options import print_json
 from psystem.cli.outputs import PICTURES, check_output
 from psystem.errors import DataError
-from psystem.language.display import Display
+from psystem.text.display import Display
 
 if TYPE_CHECKING:
     import numpy as np

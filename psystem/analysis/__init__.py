@@ -1,1 +1,1 @@
-"""Costs and claims, sweeps, exploration, why and verify."""
+"""Questions about many computations, and about recorded ones."""

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from psystem.analysis.results import Result, result_of, result_to_list
-from psystem.analysis.run import Run
 from psystem.errors import LimitError, PSystemError, RunError
-from psystem.language.model import Model
 from psystem.limits import Limits
+from psystem.model.model import Model
+from psystem.run.results import Result, result_of, result_to_list
+from psystem.run.run import Run
 
 
 @dataclass

@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 
 from psystem.analysis.parallel import Failure, run_all, shared_limits
-from psystem.analysis.run import Run
 from psystem.errors import DataError, LimitError, PSystemError, Source
-from psystem.language.claims import claim_applies, claim_evaluator
+from psystem.language.evaluation.claims import claim_applies, claim_evaluator
+from psystem.language.evaluation.operations import EvaluationError
 from psystem.language.loader import load_model
-from psystem.language.model import Model
-from psystem.language.operations import EvaluationError
-from psystem.language.syntax import Binary, Call, Expression, Name, Text
 from psystem.limits import Limits
+from psystem.model.model import Model
+from psystem.model.syntax import Binary, Call, Expression, Name, Text
+from psystem.run.run import Run
 
 Setting = Mapping[str, int | float | str]
 """A value for each name that is swept."""

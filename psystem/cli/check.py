@@ -4,15 +4,15 @@ import argparse
 from collections.abc import Iterator
 from typing import Any
 
-from psystem.analysis.lint import Finding, lint
-from psystem.analysis.rule_names import RuleNames, rule_names
 from psystem.cli.needs import needed_options
 from psystem.cli.options import add_model_options, model_from, print_json
-from psystem.language.model import Model
-from psystem.language.operations import show
-from psystem.language.params import param_to_json
+from psystem.language.checks.params import param_to_json
+from psystem.language.evaluation.operations import show
+from psystem.language.lint.rule_names import RuleNames, rule_names
+from psystem.language.lint.warnings import Finding, lint
 from psystem.language.shipped import SCHEMA
-from psystem.language.wording import counted, listing
+from psystem.model.model import Model
+from psystem.text.wording import counted, listing
 
 MAX_RULES_SHOWN = 200
 MAX_FINDINGS_SHOWN = 50

@@ -4,11 +4,11 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from psystem.analysis.explore import BUNDLE_ABOVE, DEFAULT_BUDGET, DEFAULT_DEPTH, explore
+from psystem.analysis.exploration.explore import BUNDLE_ABOVE, DEFAULT_BUDGET, DEFAULT_DEPTH, explore
 from psystem.cli.options import add_model_options, at_least, limits_from, model_from, print_json
 from psystem.cli.outputs import check_folder, check_output, files_of, refuse_to_replace
 from psystem.cli.progress import progress_line
-from psystem.view.exploration import format_exploration, graph_writer
+from psystem.view.terminal.exploration import format_exploration, graph_writer
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -8,10 +8,10 @@ from typing import Any
 from psystem.cli.needs import needed_options, required_params
 from psystem.cli.options import print_json
 from psystem.errors import ModelError
-from psystem.language.display import Display, Entry
 from psystem.language.loader import load_model
 from psystem.language.shipped import shipped_models
-from psystem.language.wording import choices
+from psystem.text.display import Display, Entry
+from psystem.text.wording import choices
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -1,6 +1,6 @@
 """What a model that was loaded in part still needs from the command line."""
 
-from psystem.language.model import Model
+from psystem.model.model import Model
 
 
 def required_params(model: Model) -> list[str]:

@@ -15,7 +15,7 @@ from psystem.limits import Limits
 
 if TYPE_CHECKING:
     from psystem.data.reader import Dataset
-    from psystem.language.model import Model
+    from psystem.model.model import Model
 
 UNITS = {"M": 10**6, "G": 10**9, "T": 10**12}
 

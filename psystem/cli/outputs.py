@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from psystem.errors import PSystemError
-from psystem.language.model import Model
-from psystem.language.wording import listing
+from psystem.model.model import Model
+from psystem.text.wording import listing
 
 PICTURES = (".png", ".svg", ".pdf")
 

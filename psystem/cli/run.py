@@ -12,8 +12,8 @@ from psystem.cli.progress import progress_line
 from psystem.errors import PSystemError
 
 if TYPE_CHECKING:
-    from psystem.analysis.run import Run
-    from psystem.language.model import Model
+    from psystem.model.model import Model
+    from psystem.run.run import Run
     from psystem.trace.recorder import Listener
 
 
@@ -48,13 +48,13 @@ def _refuse_conflicts(args: argparse.Namespace) -> None:
 def _printer(args: argparse.Namespace, model: Model) -> Listener | None:
     if not args.verbose:
         return None
-    from psystem.view.steps import StepPrinter
+    from psystem.view.terminal.steps import StepPrinter
 
     return StepPrinter(model, file=sys.stderr if args.json else sys.stdout)
 
 
 def _resumed(args: argparse.Namespace) -> Run:
-    from psystem.analysis.run import Run
+    from psystem.run.run import Run
     from psystem.trace.resume import resume
 
     recorder = resume(args.resume, limits_from(args), into=args.trace, keep=args.trace_steps)
@@ -69,7 +69,7 @@ def _resumed(args: argparse.Namespace) -> Run:
 
 def _distribution(args: argparse.Namespace, model: Model) -> int:
     from psystem.analysis.distribution import distribution
-    from psystem.view.distribution import format_distribution
+    from psystem.view.terminal.distribution import format_distribution
 
     with progress_line("run") as progress:
         result = distribution(model, args.runs, args.seed or 0, args.max_steps, limits_from(args), progress)
@@ -81,8 +81,8 @@ def _distribution(args: argparse.Namespace, model: Model) -> int:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from psystem.analysis.run import Run
-    from psystem.view.summary import run_summary
+    from psystem.run.run import Run
+    from psystem.view.terminal.summary import run_summary
 
     _refuse_conflicts(args)
     dataset = None

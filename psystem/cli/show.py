@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from psystem.errors import TraceError
-from psystem.language.display import Display, printable
+from psystem.text.display import Display, printable
 from psystem.trace.query import Query, descent
 from psystem.trace.reader import open_trace
 from psystem.trace.stepset import StepSet
-from psystem.view import traces
 from psystem.view.plain_json import snapshot_to_dict
+from psystem.view.terminal import traces
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -16,8 +16,8 @@ from psystem.cli.options import add_model_options, at_least, limits_from, params
 from psystem.cli.outputs import PICTURES, check_output
 from psystem.cli.progress import progress_line
 from psystem.errors import PSystemError
-from psystem.language.terms import MAX_COMPUTED_COUNT
-from psystem.language.wording import counted
+from psystem.model.terms import MAX_COMPUTED_COUNT
+from psystem.text.wording import counted
 
 if TYPE_CHECKING:
     from psystem.analysis.sweep import Sweep
@@ -64,8 +64,8 @@ def add_parallel_options(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     from psystem.analysis.series import sweep_to_list
-    from psystem.view.sweep import show_failures, show_sweep, write_csv
     from psystem.view.sweep_plot import plot_sweep
+    from psystem.view.terminal.sweep import show_failures, show_sweep, write_csv
 
     check_output(args.plot, PICTURES)
     sweep = _plan(args)

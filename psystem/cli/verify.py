@@ -2,11 +2,11 @@
 
 from argparse import ArgumentParser, Namespace
 
-from psystem.analysis.verify import verify
+from psystem.analysis.audit.verify import verify
 from psystem.cli.options import add_limit_options, limits_from, print_json
 from psystem.cli.progress import progress_line
 from psystem.trace.reader import open_trace
-from psystem.view.verdict import format_verdict
+from psystem.view.terminal.verify import format_verdict
 
 
 def configure(parser: ArgumentParser) -> None:

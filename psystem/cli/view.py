@@ -7,7 +7,7 @@ from pathlib import Path
 
 from psystem.cli.options import add_limit_options, limits_from
 from psystem.cli.outputs import check_output, refuse_to_replace
-from psystem.language.display import printable
+from psystem.text.display import printable
 from psystem.trace.reader import open_trace
 from psystem.trace.stepset import StepSet
 from psystem.view.page.document import MAX_BYTES, SIGNATURE, make_page

@@ -2,10 +2,10 @@
 
 from argparse import ArgumentParser, Namespace
 
-from psystem.analysis.why import why
+from psystem.analysis.audit.why import why
 from psystem.cli.options import add_limit_options, limits_from, print_json
 from psystem.trace.reader import open_trace
-from psystem.view.answer import format_answer
+from psystem.view.terminal.why import format_answer
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from psystem.data.names import is_id_name, label_rank
 from psystem.data.numbers import choose_notation, is_number, is_word, read_numbers
 from psystem.data.table import Column, Table
 from psystem.errors import DataError
-from psystem.language.wording import counted
+from psystem.text.wording import counted
 
 Row = tuple[int, list[str]]
 """A line number and its cells."""

@@ -24,7 +24,7 @@ from psystem.data.roles import (
 )
 from psystem.data.table import Column, Table
 from psystem.errors import DataError
-from psystem.language.wording import counted
+from psystem.text.wording import counted
 
 
 @dataclass(frozen=True, eq=False, repr=False)

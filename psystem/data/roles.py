@@ -9,7 +9,7 @@ import numpy as np
 from psystem.data.names import UNUSED, is_id_name, is_unused_name, label_rank
 from psystem.data.table import Column, Table
 from psystem.errors import DataError
-from psystem.language.wording import shortened
+from psystem.text.wording import shortened
 
 ColumnKey = str | int | Column
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from psystem.language.display import printable
-from psystem.language.terms import format_value
-from psystem.language.wording import shortened
+from psystem.model.terms import format_value
+from psystem.text.display import printable
+from psystem.text.wording import shortened
 
 
 @dataclass(frozen=True, eq=False)

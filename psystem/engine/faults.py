@@ -7,8 +7,8 @@ from psystem.engine.loading import WORD_BYTES, memory_error
 from psystem.engine.reading import read_vectors
 from psystem.engine.records import VECTOR_TAG, Words, decode_rows
 from psystem.errors import LimitError, RunError
-from psystem.language.terms import MAX_COUNT, Term, format_value
-from psystem.language.wording import shortened
+from psystem.model.terms import MAX_COUNT, Term, format_value
+from psystem.text.wording import shortened
 
 VECTOR_HINT = "Vectors have only +, -, ==, != and dot with a vector of the same length, norm, and p[1]."
 PROBLEMS: dict[int, tuple[str, str | None]] = {

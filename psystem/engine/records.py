@@ -12,9 +12,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from psystem.language.collector import collector_paused
-from psystem.language.configuration import ENVIRONMENT_ID, Cell, Channel, Configuration
-from psystem.language.terms import Head, Multiset, Term, Value
+from psystem.garbage import collector_paused
+from psystem.model.configuration import ENVIRONMENT_ID, Cell, Channel, Configuration
+from psystem.model.terms import Head, Multiset, Term, Value
 
 Words = NDArray[np.int64]
 Vectors = Sequence[tuple[float, ...]]

@@ -16,9 +16,9 @@ from psystem.engine.native import kernel
 from psystem.engine.reading import drain_journals, read_tables, read_vectors
 from psystem.engine.records import Journal, Snapshot
 from psystem.errors import RunError
-from psystem.language.collector import collector_paused
-from psystem.language.model import Model
+from psystem.garbage import collector_paused
 from psystem.limits import Limits, available_memory
+from psystem.model.model import Model
 
 OBJECT_BYTES = 48  # a row of two fields, and its share of a bag's spare room
 MEMORY_SHARE = 0.8

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from psystem.errors import Source
-from psystem.language.builder import build_model
-from psystem.language.collector import collector_paused
-from psystem.language.model import Model
-from psystem.language.params import parse_param, resolve_params
-from psystem.language.reader import read_model
+from psystem.garbage import collector_paused
+from psystem.language.checks.builder import build_model
+from psystem.language.checks.params import parse_param, resolve_params
+from psystem.language.rulefile.reader import read_model
 from psystem.language.shipped import find_rules
 from psystem.language.sources import Files, KeptFiles, is_plingua, read_source
-from psystem.language.tree import names_in
 from psystem.limits import Limits
+from psystem.model.model import Model
+from psystem.model.tree import names_in
 
 
 def load_model(

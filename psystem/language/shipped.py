@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from psystem.errors import ModelError
-from psystem.language.wording import choices
+from psystem.text.wording import choices
 
 PACKAGE = Path(__file__).parent.parent
 FOLDERS = (PACKAGE / "configs", PACKAGE.parent / "configs")  # in a wheel; in a checkout

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
 from psystem.errors import Source, Span
-from psystem.language.model import Model, Param, RuleKind
-from psystem.language.terms import Term
+from psystem.model.model import Model, Param, RuleKind
+from psystem.model.terms import Term
 from psystem.trace.blocks import Damage, compress, decompress, require
 
 Ending = Literal["halted", "stopped", "error", "interrupted", "unfinished"]

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 
 from psystem.engine.records import Role, Sort, Vectors, Words, decode_rows
-from psystem.language.model import Param
-from psystem.language.terms import Term
+from psystem.model.model import Param
+from psystem.model.terms import Term
 
 
 class TermPattern:
     """A pattern as in a rule, except that a bare name also stands for that name with any fields."""
 
     def __init__(self, text: str, params: Mapping[str, Param], role: Role) -> None:
-        from psystem.language.evaluate import Evaluator
-        from psystem.language.parser import parse_label, parse_pattern
-        from psystem.language.syntax import Wildcard
-        from psystem.language.tree import names_in
+        from psystem.language.evaluation.evaluator import Evaluator
+        from psystem.language.notation.parser import parse_label, parse_pattern
+        from psystem.model.syntax import Wildcard
+        from psystem.model.tree import names_in
 
         self._pattern = parse_label(text) if role == "label" else parse_pattern(text)
         self._evaluator = Evaluator(params)

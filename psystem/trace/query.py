@@ -8,8 +8,8 @@ import numpy as np
 
 from psystem.engine.records import Journal, Snapshot, Sort, Words
 from psystem.errors import TraceError
-from psystem.language.configuration import ENVIRONMENT_ID
-from psystem.language.terms import ENVIRONMENT
+from psystem.model.configuration import ENVIRONMENT_ID
+from psystem.model.terms import ENVIRONMENT
 from psystem.trace.patterns import TermPattern, matching
 from psystem.trace.reader import Trace
 from psystem.trace.steps import DELTA, HOME, OTHER, OWNER, STEP, column, kept_rows, narrow

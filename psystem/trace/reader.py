@@ -11,10 +11,10 @@ import numpy as np
 
 from psystem.engine.records import Journal, Snapshot, Sort, Vectors, Words
 from psystem.errors import Source, TraceError
-from psystem.language.configuration import ENVIRONMENT_ID, Configuration
-from psystem.language.model import Model
-from psystem.language.terms import MAX_COUNT, Term
 from psystem.limits import Limits
+from psystem.model.configuration import ENVIRONMENT_ID, Configuration
+from psystem.model.model import Model
+from psystem.model.terms import MAX_COUNT, Term
 from psystem.trace import documents
 from psystem.trace.blocks import require
 from psystem.trace.container import reading

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from psystem.engine.records import Journal, Snapshot
 from psystem.errors import RunError, TraceError
-from psystem.language.model import Model
+from psystem.model.model import Model
 from psystem.trace.documents import Ending
 from psystem.trace.stepset import NO_END, StepSet
 from psystem.trace.writer import Tally, TraceWriter

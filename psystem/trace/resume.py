@@ -10,9 +10,9 @@ import numpy as np
 from psystem.engine.records import Snapshot
 from psystem.engine.simulator import Simulator
 from psystem.errors import RunError, TraceError
-from psystem.language.model import Model
-from psystem.language.terms import ENVIRONMENT
 from psystem.limits import Limits
+from psystem.model.model import Model
+from psystem.model.terms import ENVIRONMENT
 from psystem.trace import container
 from psystem.trace.blocks import require
 from psystem.trace.reader import Trace, open_trace

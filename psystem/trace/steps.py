@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from psystem.engine.records import NO_CELL, Journal, Role, Words, decode_rows
-from psystem.language.model import Rule
-from psystem.language.terms import Term, Value, format_value
+from psystem.model.model import Rule
+from psystem.model.terms import Term, Value, format_value
 from psystem.trace.blocks import require
 from psystem.trace.documents import RuleInfo
 from psystem.trace.store import afford

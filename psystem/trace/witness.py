@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from psystem.engine.records import Journal, Role, Snapshot, Sort, Words, encode_rows
-from psystem.language.configuration import ENVIRONMENT_ID, Configuration
-from psystem.language.model import Model
-from psystem.language.terms import Term
+from psystem.model.configuration import ENVIRONMENT_ID, Configuration
+from psystem.model.model import Model
+from psystem.model.terms import Term
 from psystem.trace.steps import Application, Change
 from psystem.trace.writer import TraceWriter
 

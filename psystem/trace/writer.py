@@ -12,7 +12,7 @@ import numpy as np
 
 from psystem.engine.records import Journal, Snapshot, Sort, Vectors, Words
 from psystem.errors import TraceError
-from psystem.language.model import Model
+from psystem.model.model import Model
 from psystem.trace import container
 from psystem.trace.blocks import pack
 from psystem.trace.documents import Ending, describe, pack_document

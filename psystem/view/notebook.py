@@ -1,11 +1,11 @@
 """A trace for use from Python: it prints well, and offers what `psystem show` does."""
 
-from psystem.language.display import Display
+from psystem.text.display import Display
 from psystem.trace import reader
 from psystem.trace.query import CellChoice, ObjectChoice, Query
 from psystem.trace.steps import Step
 from psystem.trace.stepset import StepSet
-from psystem.view import traces
+from psystem.view.terminal import traces
 
 StepChoice = int | str | None
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from psystem.engine.records import Snapshot, Vectors, Words, decode_rows
-from psystem.language.configuration import ENVIRONMENT_ID
-from psystem.language.terms import format_value
+from psystem.model.configuration import ENVIRONMENT_ID
+from psystem.model.terms import format_value
 from psystem.trace.reader import afford_plain
 
 

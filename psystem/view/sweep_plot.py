@@ -9,7 +9,7 @@ from typing import Any
 from psystem.analysis.series import Series, count_names, split_into_series
 from psystem.analysis.sweep import Trial
 from psystem.errors import PSystemError
-from psystem.view.sweep import format_setting
+from psystem.view.terminal.sweep import format_setting
 
 MOST_PANELS = 36
 MOST_IN_LEGEND = 10

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 import psystem
-from psystem.analysis.run import Run
+from psystem.run.run import Run
 
 
 def test_huge_counts_are_split_exactly(result):

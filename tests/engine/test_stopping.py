@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 import psystem
-from psystem.analysis import run as runs
 from psystem.engine.layout import Top
+from psystem.run import run as runs
 
 PSYSTEM = [sys.executable, "-c", "import sys; from psystem.cli.main import main; sys.exit(main())"]
 

@@ -2,8 +2,8 @@
 
 from psystem.errors import Source
 from psystem.language.loader import load_model
-from psystem.language.printer import rule_entry
-from psystem.language.terms import format_multiset
+from psystem.language.notation.printer import rule_entry
+from psystem.model.terms import format_multiset
 from tests.conftest import ROOT
 
 CONFIGS = sorted((ROOT / "configs").glob("*.yaml"))

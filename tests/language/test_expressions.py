@@ -5,18 +5,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from psystem.errors import ModelError, Source
-from psystem.language import syntax
-from psystem.language.claims import claim_applies, claim_holds
-from psystem.language.document import Scalar
-from psystem.language.evaluate import Evaluator
-from psystem.language.expression_parser import PRECEDENCE
-from psystem.language.ground import GroundTerms
-from psystem.language.model import Claim
-from psystem.language.operations import EvaluationError
-from psystem.language.parser import Parser, parse, parse_label, parse_pattern
-from psystem.language.printer import format_expression, format_terms
-from psystem.language.terms import Term, format_multiset
-from psystem.language.tokens import Snippet
+from psystem.language.evaluation.claims import claim_applies, claim_holds
+from psystem.language.evaluation.evaluator import Evaluator
+from psystem.language.evaluation.operations import EvaluationError
+from psystem.language.notation.expression_parser import PRECEDENCE
+from psystem.language.notation.parser import Parser, parse, parse_label, parse_pattern
+from psystem.language.notation.printer import format_expression, format_terms
+from psystem.language.notation.tokens import Snippet
+from psystem.language.rulefile.document import Scalar
+from psystem.language.rulefile.ground_text import GroundTerms
+from psystem.model import syntax
+from psystem.model.model import Claim
+from psystem.model.terms import Term, format_multiset
 
 PARAMS = {"n": 4.0, "p": (3.0, 4.0), "mode": "all"}
 SEEDED = settings(derandomize=True, max_examples=200, deadline=None, database=None)

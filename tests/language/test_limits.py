@@ -7,8 +7,8 @@ import re
 import numpy as np
 import pytest
 
-from psystem.analysis.lint import lint
 from psystem.errors import LimitError, ModelError, PSystemError
+from psystem.language.lint.warnings import lint
 from psystem.language.loader import load_model
 from psystem.limits import Limits
 from tests.language.loading import cell, format_rule, load, rule

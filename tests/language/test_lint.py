@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from psystem.analysis.lint import lint
+from psystem.language.lint.warnings import lint
 from psystem.language.loader import load_model
 from tests.language.loading import CONFIGS, cell, load, rule
 

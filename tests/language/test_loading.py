@@ -10,17 +10,17 @@ import pytest
 import yaml
 
 from psystem.errors import ModelError, Source
-from psystem.language import reader, rule_reader
+from psystem.language.checks.params import MissingInputError
+from psystem.language.checks.scope import Given
+from psystem.language.checks.variables import bind_rule
 from psystem.language.loader import load_model
-from psystem.language.params import MissingInputError
-from psystem.language.printer import format_terms, rule_entry
-from psystem.language.priorities import outranked_by
-from psystem.language.scope import Given
+from psystem.language.notation.printer import format_terms, rule_entry
+from psystem.language.rulefile import reader, rule_reader
 from psystem.language.shipped import SCHEMA, shipped_models
 from psystem.language.sources import KeptFiles
-from psystem.language.terms import Head, Term
-from psystem.language.variables import bind_rule
 from psystem.limits import Limits
+from psystem.model.priorities import outranked_by
+from psystem.model.terms import Head, Term
 from tests.conftest import ROOT
 from tests.language.loading import CONFIGS, cell, contents, format_rule, load, rule
 

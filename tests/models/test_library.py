@@ -10,7 +10,7 @@ import pytest
 
 import psystem
 from psystem.language.shipped import shipped_models
-from psystem.language.terms import format_multiset
+from psystem.model.terms import format_multiset
 from tests.conftest import ROOT
 
 

@@ -1,5 +1,5 @@
-from psystem.language.evaluate import Evaluator
-from psystem.language.terms import format_multiset
+from psystem.language.evaluation.evaluator import Evaluator
+from psystem.model.terms import format_multiset
 
 
 def held(model, label="1"):

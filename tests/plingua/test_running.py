@@ -4,7 +4,7 @@ import pytest
 
 import psystem
 from benchmarks import workloads
-from psystem.language.terms import Term, format_multiset
+from psystem.model.terms import Term, format_multiset
 from tests.conftest import ROOT
 
 SUBSET_SUM = ROOT / "examples" / "subset_sum.pli"

@@ -7,9 +7,9 @@ from sklearn.metrics import adjusted_rand_score
 
 from kstdpc_model.clustering import cluster
 from kstdpc_model.samples import sample
-from psystem.analysis.run import Run
 from psystem.errors import PSystemError
 from psystem.language.loader import load_model
+from psystem.run.run import Run
 from tests.plus.direct import direct
 
 MODEL = "kstdpc_plus"

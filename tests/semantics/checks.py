@@ -4,22 +4,22 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 from itertools import islice
 
-from psystem.analysis.enumerator import Enumerator
-from psystem.analysis.explore import explore
-from psystem.analysis.legality import Referee, Violation, difference
-from psystem.analysis.run import Run
-from psystem.analysis.tissue import Pool, Tissue
-from psystem.analysis.transition import add_effects, apply
-from psystem.analysis.verify import verify
-from psystem.analysis.why import why
-from psystem.analysis.work import BudgetSpent, Meter
+from psystem.analysis.audit.legality import Referee, Violation, difference
+from psystem.analysis.audit.verify import verify
+from psystem.analysis.audit.why import why
+from psystem.analysis.exploration.explore import explore
 from psystem.engine.simulator import Simulator
 from psystem.errors import PSystemError, RunError
-from psystem.language.syntax import Each
-from psystem.language.tree import object_terms
+from psystem.model.syntax import Each
+from psystem.model.tree import object_terms
+from psystem.reference.effort import BudgetSpent, Meter
+from psystem.reference.enumerator import Enumerator
+from psystem.reference.tissue import Pool, Tissue
+from psystem.reference.transition import add_effects, apply
+from psystem.run.run import Run
 from psystem.trace.reader import open_trace
 from psystem.trace.steps import steps_of
-from psystem.view.answer import format_answer
+from psystem.view.terminal.why import format_answer
 from tests.semantics.literal import literal_steps
 
 ERROR = "error"

@@ -7,7 +7,7 @@ import math
 from collections import Counter
 from itertools import product
 
-from psystem.language.priorities import outranked_by
+from psystem.model.priorities import outranked_by
 
 MOST_MULTISETS = 2000
 

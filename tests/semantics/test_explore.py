@@ -4,8 +4,8 @@ import networkx as nx
 import pytest
 
 import psystem
-from psystem.analysis.explore import explore
-from psystem.analysis.verify import verify
+from psystem.analysis.audit.verify import verify
+from psystem.analysis.exploration.explore import explore
 from psystem.limits import Limits
 from tests.conftest import ROOT
 from tests.semantics.models import model_text

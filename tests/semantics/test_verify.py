@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import psystem
-from psystem.analysis.verify import verify
+from psystem.analysis.audit.verify import verify
 from psystem.engine.records import NO_CELL, Snapshot
-from psystem.language.terms import Term
+from psystem.model.terms import Term
 from psystem.trace.steps import Change
 from psystem.trace.witness import write_computation
 from psystem.trace.writer import TraceWriter

@@ -6,7 +6,7 @@ import pytest
 
 import psystem
 from psystem.engine.records import Snapshot
-from psystem.view.configuration import show_snapshot
+from psystem.view.terminal.configuration import show_snapshot
 from tests.trace.conftest import COUNTER, TISSUE
 
 CROWD = """

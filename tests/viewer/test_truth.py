@@ -8,9 +8,10 @@ import pytest
 
 from psystem import open_trace
 from psystem.errors import PSystemError
-from psystem.language.terms import format_value
+from psystem.model.terms import format_value
 from psystem.trace.stepset import StepSet
-from psystem.view.page import census, roster, timeline
+from psystem.view.page import activity as census
+from psystem.view.page import roster, timeline
 from psystem.view.page.document import make_page
 from tests.conftest import ROOT
 from tests.semantics.systems import OPTIONS, random_system

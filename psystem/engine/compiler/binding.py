@@ -7,7 +7,7 @@ from psystem.engine.compiler.goals import CHANNEL, Goal
 from psystem.engine.compiler.scanning import Scanner
 from psystem.engine.instructions import Op, Scan
 from psystem.engine.layout import Row
-from psystem.language.syntax import Counted, Expression, Name, Pattern, Wildcard
+from psystem.model.syntax import Counted, Expression, Name, Pattern, Wildcard
 
 
 def _outline(scanner: Scanner, goal: Goal) -> Goal:

@@ -8,7 +8,7 @@ from psystem.engine.compiler.names import Names
 from psystem.engine.compiler.scanning import Scanner
 from psystem.engine.instructions import Op, Scan
 from psystem.engine.layout import Fault, Top
-from psystem.language.syntax import Binary, Call, Counted, Each, Number, Pattern, Range, Terms
+from psystem.model.syntax import Binary, Call, Counted, Each, Number, Pattern, Range, Terms
 
 
 def fixed_size(names: Names, terms: Terms) -> tuple[int, Terms]:

@@ -9,7 +9,7 @@ from psystem.engine.compiler.names import Names
 from psystem.engine.instructions import EMPTY, Op
 from psystem.engine.layout import POISON_TAG, Buffer, Fault
 from psystem.errors import ModelError, Span
-from psystem.language.syntax import (
+from psystem.model.syntax import (
     Binary,
     Call,
     Conditional,
@@ -24,7 +24,7 @@ from psystem.language.syntax import (
     Unary,
     Vector,
 )
-from psystem.language.tree import children
+from psystem.model.tree import children
 
 OPERATORS = {
     "+": Op.ADD,

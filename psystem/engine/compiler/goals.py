@@ -6,9 +6,9 @@ from enum import Enum, auto
 
 from psystem.engine.compiler.kinds import Kinds
 from psystem.engine.compiler.names import Names
-from psystem.language.model import Model
-from psystem.language.syntax import Counted, Each, Expression, Name, Number, Pattern, Terms, Wildcard
-from psystem.language.terms import ENVIRONMENT, Head, Term
+from psystem.model.model import Model
+from psystem.model.syntax import Counted, Each, Expression, Name, Number, Pattern, Terms, Wildcard
+from psystem.model.terms import ENVIRONMENT, Head, Term
 
 HOME, OTHER, WORLD = 0, 1, 2
 """Where a goal is looked for. The first two are also offsets from Rule.HOME."""

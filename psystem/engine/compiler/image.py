@@ -7,7 +7,7 @@ from psystem.engine.instructions import Op
 from psystem.engine.layout import Top
 from psystem.engine.records import VECTOR_TAG, Vectors
 from psystem.errors import Span
-from psystem.language.terms import Value
+from psystem.model.terms import Value
 
 DATA_CHUNK = 256
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from psystem.engine.compiler.image import Image
 from psystem.engine.layout import Cell, Kind, Product, Top
 from psystem.engine.records import Snapshot, Sort
-from psystem.language.model import Model
-from psystem.language.syntax import Pattern
-from psystem.language.terms import ENVIRONMENT, Head, Term
-from psystem.language.tree import counted_in, object_terms
+from psystem.model.model import Model
+from psystem.model.syntax import Pattern
+from psystem.model.terms import ENVIRONMENT, Head, Term
+from psystem.model.tree import counted_in, object_terms
 
 PRESENCE_BITS = 63
 

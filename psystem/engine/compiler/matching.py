@@ -10,7 +10,7 @@ from psystem.engine.compiler.solving import solve
 from psystem.engine.compiler.wide import fill_slots, is_ready_to_fill
 from psystem.engine.instructions import Booking, Op, Scan
 from psystem.engine.layout import HASHED_FIELDS, LARGEST_WHOLE, Kind, Memo, Row
-from psystem.language.syntax import Expression, Name
+from psystem.model.syntax import Expression, Name
 
 Cost = tuple[int, int]
 """A rank, then the number of unknown fields. A cell ranks just after an object that is as well known."""

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from psystem.errors import PSystemError
-from psystem.language.evaluate import Evaluator
-from psystem.language.model import Param, Rule
-from psystem.language.syntax import Binary, Counted, Each, Expression, Index, Name, Node, Number, Reduction
-from psystem.language.tree import children
+from psystem.language.evaluation.evaluator import Evaluator
+from psystem.model.model import Param, Rule
+from psystem.model.syntax import Binary, Counted, Each, Expression, Index, Name, Node, Number, Reduction
+from psystem.model.tree import children
 
 NO_NAMES: frozenset[str] = frozenset()
 

@@ -12,8 +12,8 @@ from psystem.engine.compiler.scanning import Scanner
 from psystem.engine.compiler.triggers import Cue
 from psystem.engine.instructions import Op
 from psystem.engine.layout import Cell, Kind, Plan, Row, Rule
-from psystem.language.syntax import Expression, Name
-from psystem.language.terms import Head
+from psystem.model.syntax import Expression, Name
+from psystem.model.terms import Head
 
 
 class RulePlans:

@@ -11,10 +11,10 @@ from psystem.engine.compiler.plans import RulePlans
 from psystem.engine.compiler.triggers import Cue, file_plans
 from psystem.engine.layout import UNLIMITED, Effect, Gate, Mode, Phase, Row, Rule, Top
 from psystem.engine.records import Snapshot
-from psystem.language import model as language
-from psystem.language.evaluate import Evaluator
-from psystem.language.priorities import outranked_by
-from psystem.language.terms import Head, in_order
+from psystem.language.evaluation.evaluator import Evaluator
+from psystem.model import model as language
+from psystem.model.priorities import outranked_by
+from psystem.model.terms import Head, in_order
 
 
 class CompiledRule(NamedTuple):

@@ -10,7 +10,7 @@ from psystem.engine.compiler.solving import Solution, solution, solve
 from psystem.engine.instructions import Op, Scan
 from psystem.engine.layout import HASHED_FIELDS, Kind, Row, Rule, Top
 from psystem.errors import Span
-from psystem.language.syntax import Binary, Expression, Name, Number, Range, Wildcard
+from psystem.model.syntax import Binary, Expression, Name, Number, Range, Wildcard
 
 
 class Check(NamedTuple):

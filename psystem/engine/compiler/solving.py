@@ -9,7 +9,7 @@ from typing import NamedTuple
 from psystem.engine.compiler.expressions import Expressions
 from psystem.engine.instructions import Op
 from psystem.engine.layout import LARGEST_WHOLE
-from psystem.language.syntax import Binary, Expression, Name
+from psystem.model.syntax import Binary, Expression, Name
 
 UNDO = {"+": Op.SUBTRACT, "-": Op.ADD, "*": Op.DIVIDE, "/": Op.MULTIPLY}
 LARGEST_SCALE = 1024

@@ -7,7 +7,7 @@ from psystem.engine.compiler.goals import Goal
 from psystem.engine.compiler.scanning import Scanner
 from psystem.engine.instructions import Op, Scan
 from psystem.engine.layout import Buffer
-from psystem.language.syntax import Each, Expression, Name
+from psystem.model.syntax import Each, Expression, Name
 
 
 def _slot_fields(scanner: Scanner, goal: Goal) -> dict[int, tuple[str, list[Expression]]]:

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
 from psystem.errors import ModelError, Span
-from psystem.language.evaluate import Evaluator
-from psystem.language.model import CellFamily, Model, ObjectSet, Rule
+from psystem.language.evaluation.evaluator import Evaluator
+from psystem.language.notation.printer import format_pattern
 from psystem.language.plingua.symbolic import Symbolic, node
 from psystem.language.plingua.tissue import ALPHABETS, Bag, Fields, Item, Portion, Tissue, WrittenRule
-from psystem.language.printer import format_pattern
-from psystem.language.syntax import Counted, Each, Pattern, Terms
-from psystem.language.terms import ENVIRONMENT, term_order
-from psystem.language.tree import counted_in, object_terms
-from psystem.language.wording import listing
+from psystem.model.model import CellFamily, Model, ObjectSet, Rule
+from psystem.model.syntax import Counted, Each, Pattern, Terms
+from psystem.model.terms import ENVIRONMENT, term_order
+from psystem.model.tree import counted_in, object_terms
+from psystem.text.wording import listing
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,9 +21,9 @@ from psystem.language.plingua.tree import (
     Structure,
     Variable,
 )
-from psystem.language.syntax import Binary, Name, Range
-from psystem.language.terms import MAX_COMPUTED_COUNT, MAX_COUNT
-from psystem.language.tree import names_in
+from psystem.model.syntax import Binary, Name, Range
+from psystem.model.terms import MAX_COMPUTED_COUNT, MAX_COUNT
+from psystem.model.tree import names_in
 
 MOST_RANGES = 50
 MEMBER_COST = 3

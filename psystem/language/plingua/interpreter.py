@@ -31,8 +31,8 @@ from psystem.language.plingua.tree import (
     Variable,
     While,
 )
-from psystem.language.wording import choices
 from psystem.limits import Limits
+from psystem.text.wording import choices
 
 MOST_CALLS = 100
 ENDLESS = "Look for a module that calls itself without end, or write the repetition as a range."

@@ -8,8 +8,8 @@ from psystem.errors import LimitError, ModelError, Span
 from psystem.language.plingua.arithmetic import OPERATIONS, apply, as_held
 from psystem.language.plingua.symbolic import Symbolic, Value, combine, constant
 from psystem.language.plingua.tree import Constant, Expression, Invocation, Loop, Operation, Variable
-from psystem.language.wording import nearest, shortened
 from psystem.limits import Limits
+from psystem.text.wording import nearest, shortened
 
 STATEMENT_COST = 10
 """Running a statement takes about as long as this many values of a rule file's range."""

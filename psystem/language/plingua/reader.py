@@ -6,18 +6,18 @@ from pathlib import PurePath, PureWindowsPath
 from typing import Any
 
 from psystem.errors import ModelError, Source, Span
-from psystem.language.builder import build_model
-from psystem.language.model import Model, ObjectSet, Semantics
-from psystem.language.params import resolve_params
+from psystem.language.checks.builder import build_model
+from psystem.language.checks.params import resolve_params
 from psystem.language.plingua.dialect import STANDARD_INCLUDES, dialect_of
 from psystem.language.plingua.draft import Draft
 from psystem.language.plingua.interpreter import Interpreter
 from psystem.language.plingua.parser import parse
 from psystem.language.plingua.tissue import Tissue
 from psystem.language.plingua.tree import Constant, Program
-from psystem.language.terms import MAX_COMPUTED_COUNT
-from psystem.language.wording import choices
 from psystem.limits import Limits
+from psystem.model.model import Model, ObjectSet, Semantics
+from psystem.model.terms import MAX_COMPUTED_COUNT
+from psystem.text.wording import choices
 
 Include = Callable[[str, Span], Source]
 

@@ -6,8 +6,8 @@ Only what means exactly the same in P-Lingua and in a rule file is kept. Anythin
 from typing import NamedTuple
 
 from psystem.language.plingua.tree import Constant
-from psystem.language.syntax import Binary, Expression, Number, Unary
-from psystem.language.terms import MAX_COMPUTED_COUNT
+from psystem.model.syntax import Binary, Expression, Number, Unary
+from psystem.model.terms import MAX_COMPUTED_COUNT
 
 MOST_OPERATIONS = 20
 

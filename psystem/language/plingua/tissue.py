@@ -7,8 +7,8 @@ from psystem.errors import LimitError, ModelError, Span
 from psystem.language.plingua.dialect import Dialect
 from psystem.language.plingua.symbolic import Symbolic
 from psystem.language.plingua.tree import Fill
-from psystem.language.syntax import Range
 from psystem.limits import Limits
+from psystem.model.syntax import Range
 
 Fields = tuple[int | float | Symbolic, ...]
 Item = tuple[str, Fields]

@@ -7,17 +7,17 @@ from itertools import product
 from typing import NamedTuple
 
 from psystem.errors import PSystemError
-from psystem.language.closures import Bindings
-from psystem.language.display import printable
-from psystem.language.evaluate import Evaluator
-from psystem.language.instances import Preview, Sketch
-from psystem.language.model import Model, Rule
-from psystem.language.printer import format_terms
-from psystem.language.syntax import Name, Pattern
-from psystem.language.terms import ENVIRONMENT, Head, Term, Value, format_multiset, format_value
-from psystem.language.tree import names_in
-from psystem.language.wording import shortened
+from psystem.language.evaluation.closures import Bindings
+from psystem.language.evaluation.evaluator import Evaluator
+from psystem.language.evaluation.known_instances import Preview, Sketch
+from psystem.language.notation.printer import format_terms
 from psystem.limits import Limits
+from psystem.model.model import Model, Rule
+from psystem.model.syntax import Name, Pattern
+from psystem.model.terms import ENVIRONMENT, Head, Term, Value, format_multiset, format_value
+from psystem.model.tree import names_in
+from psystem.text.display import printable
+from psystem.text.wording import shortened
 
 MOST_SEPARATE = 16
 """Labels of one shape; more are drawn as one node."""

@@ -4,10 +4,10 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from psystem.language.model import CellFamily, ChannelFamily, Claim, Model, ObjectSet, Rule, Semantics
 from psystem.language.plingua.draft import Member
 from psystem.language.sources import is_plingua
-from psystem.language.syntax import (
+from psystem.model.model import CellFamily, ChannelFamily, Claim, Model, ObjectSet, Rule, Semantics
+from psystem.model.syntax import (
     Counted,
     Expression,
     Name,
@@ -19,9 +19,9 @@ from psystem.language.syntax import (
     Vector,
     Wildcard,
 )
-from psystem.language.terms import Head
-from psystem.language.tree import counted_in, object_terms
-from psystem.language.wording import listing
+from psystem.model.terms import Head
+from psystem.model.tree import counted_in, object_terms
+from psystem.text.wording import listing
 from psystem.view.export import tex_math as math
 from psystem.view.export.rule_file import param_names
 from psystem.view.export.tex_text import tex_text

@@ -6,9 +6,8 @@ from typing import Any
 import yaml
 
 from psystem.errors import ModelError
-from psystem.language.model import CellFamily, ChannelFamily, Claim, Model, PointView, Rule, Semantics
-from psystem.language.params import REQUIRED, WORD
-from psystem.language.printer import (
+from psystem.language.checks.params import REQUIRED, WORD
+from psystem.language.notation.printer import (
     format_expression,
     format_pattern,
     format_ranges,
@@ -16,9 +15,10 @@ from psystem.language.printer import (
     rule_entry,
 )
 from psystem.language.sources import is_plingua
-from psystem.language.syntax import Expression, Text
-from psystem.language.terms import format_value
-from psystem.language.tree import counted_in, object_terms
+from psystem.model.model import CellFamily, ChannelFamily, Claim, Model, PointView, Rule, Semantics
+from psystem.model.syntax import Expression, Text
+from psystem.model.terms import format_value
+from psystem.model.tree import counted_in, object_terms
 
 RESERVED_NAMES = frozenset(("_", "λ", "each", "for"))
 

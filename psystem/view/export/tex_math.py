@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-from psystem.language import expression_parser as grammar
-from psystem.language.expression_parser import ANONYMOUS, PRECEDENCE
-from psystem.language.printer import format_expression
-from psystem.language.scope import slot_of
-from psystem.language.syntax import (
+from psystem.language.checks.scope import slot_of
+from psystem.language.notation import expression_parser as grammar
+from psystem.language.notation.expression_parser import ANONYMOUS, PRECEDENCE
+from psystem.language.notation.printer import format_expression
+from psystem.model.syntax import (
     Binary,
     Call,
     Conditional,
@@ -26,7 +26,7 @@ from psystem.language.syntax import (
     Unary,
     Vector,
 )
-from psystem.language.terms import ENVIRONMENT, format_value
+from psystem.model.terms import ENVIRONMENT, format_value
 from psystem.view.export.tex_text import GREEK, greek, tex_text
 
 COMMA = r",\allowbreak "

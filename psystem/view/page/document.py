@@ -7,14 +7,15 @@ from string import Template
 from typing import NamedTuple
 
 from psystem.errors import LimitError, PSystemError, TraceError
-from psystem.language.display import printable
-from psystem.language.model import Model
 from psystem.limits import Limits, available_memory
+from psystem.model.model import Model
+from psystem.text.display import printable
 from psystem.trace.query import CellChoice, Query
 from psystem.trace.reader import Trace
 from psystem.trace.stepset import StepSet
-from psystem.view.page import tables, words
-from psystem.view.page.census import Census
+from psystem.view.page import captions as words
+from psystem.view.page import tables
+from psystem.view.page.activity import Census
 from psystem.view.page.packing import Packer
 from psystem.view.page.points import Points
 from psystem.view.page.roster import FIRST_GROUP, Roster

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from psystem.engine.records import VECTOR_TAG, Vectors, Words
-from psystem.language.terms import format_value
+from psystem.model.terms import format_value
 from psystem.view.page.ledger import magnitude
 
 EXACT_IN_JAVASCRIPT = 2.0**50  # 2**53, less the bits that a difference and its sign may add

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from psystem.errors import PSystemError
-from psystem.language.evaluate import Evaluator
-from psystem.language.model import PointView
-from psystem.language.printer import format_pattern
-from psystem.language.terms import Value, format_value
+from psystem.language.evaluation.evaluator import Evaluator
+from psystem.language.notation.printer import format_pattern
+from psystem.model.model import PointView
+from psystem.model.terms import Value, format_value
 from psystem.view.page.packing import Packer
 from psystem.view.page.roster import Roster
 from psystem.view.page.statements import MAX_CHANGES, Event, events_of, read_changes

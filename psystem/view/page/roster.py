@@ -7,7 +7,7 @@ import numpy as np
 
 from psystem.engine.records import NO_CELL, Sort, Words
 from psystem.errors import TraceError
-from psystem.language.configuration import ENVIRONMENT_ID
+from psystem.model.configuration import ENVIRONMENT_ID
 from psystem.trace.container import damaged
 from psystem.trace.store import afford
 from psystem.view.page.timeline import Timeline

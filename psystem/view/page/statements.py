@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from psystem.engine.records import Sort, decode_rows
-from psystem.language.configuration import ENVIRONMENT_ID
-from psystem.language.evaluate import Evaluator
-from psystem.language.model import PointView
-from psystem.language.syntax import Pattern
-from psystem.language.terms import ENVIRONMENT, Term, Value
+from psystem.language.evaluation.evaluator import Evaluator
+from psystem.model.configuration import ENVIRONMENT_ID
+from psystem.model.model import PointView
+from psystem.model.syntax import Pattern
+from psystem.model.terms import ENVIRONMENT, Term, Value
 from psystem.view.page.ledger import Ledger, Rows
 from psystem.view.page.timeline import Timeline
 

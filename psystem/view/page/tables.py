@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from psystem.engine.records import NO_CELL, Sort, decode_rows
-from psystem.language.configuration import ENVIRONMENT_ID
-from psystem.language.terms import ENVIRONMENT, Term
+from psystem.model.configuration import ENVIRONMENT_ID
+from psystem.model.terms import ENVIRONMENT, Term
 from psystem.trace.tables import run_starts
-from psystem.view.page.census import Census
+from psystem.view.page.activity import Census
 from psystem.view.page.layout import lay_out
 from psystem.view.page.ledger import Ledger, Rows
 from psystem.view.page.packing import Packer

@@ -1,0 +1,1 @@
+"""`why` and `verify`: a trace, judged by the plain semantics."""

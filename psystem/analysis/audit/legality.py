@@ -1,0 +1,124 @@
+"""Checks one recorded step against the semantics."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from psystem.analysis.audit.reasons import Reason, describe, explain_priority, explain_shortage
+from psystem.analysis.audit.recorded_step import Situation
+from psystem.analysis.exploration.witness import other_cells, own_changes
+from psystem.errors import RunError
+from psystem.model.model import Model
+from psystem.model.terms import Term
+from psystem.reference.effort import Meter
+from psystem.reference.instance import Instance
+from psystem.reference.matcher import Matcher
+from psystem.reference.selection import Conditions
+from psystem.reference.tissue import Tissue
+from psystem.reference.transition import add_effects, apply
+from psystem.trace.steps import Application, Change
+
+Amounts = dict[tuple[str, int, Term], int]
+"""By role, owner and term."""
+
+
+class Violation(Exception):
+    """What is wrong with a record."""
+
+
+class Referee:
+    def __init__(self, model: Model, meter: Meter | None = None) -> None:
+        self.model, self._matcher, self._conditions = model, Matcher(model, meter), Conditions(model)
+
+    def situation(self, tissue: Tissue) -> Situation:
+        return Situation(self._matcher, self._conditions, tissue)
+
+    def could_apply(self, tissue: Tissue) -> Instance | None:
+        """None exactly when the tissue has halted."""
+        return next(self.situation(tissue).left_out(), None)
+
+    def check_step(self, tissue: Tissue, applications: Sequence[Application]) -> Tissue:
+        """The tissue after the step. Raises Violation."""
+        if not applications:
+            raise Violation("it has no application")
+        situation = self.situation(tissue)
+        chosen = tuple((self._admit(situation, each), each.count) for each in applications)
+        if missing := next(situation.left_out(), None):
+            verb = "could be added"
+            if situation.selection.lacks(missing):
+                verb = "should have gone before the rules that took its place"
+            raise Violation(f"it is not {self._extent()}: {describe(tissue, missing)} {verb}")
+        try:
+            after = apply(self.model, tissue, add_effects(chosen))
+        except RunError as error:
+            raise Violation(f"it should have stopped the run: {error.message}") from None
+        for each, (instance, _), other in zip(
+            applications, chosen, other_cells(self.model, tissue, chosen), strict=True
+        ):
+            if each.other != other:
+                raise Violation(f"{describe(tissue, instance)} names cell #{each.other} in place of #{other}")
+            if not instance.rule.changes_cell:
+                implied = net(own_changes(tissue, instance, each.count))
+                if wrong := mismatch(net(each.changes), implied):
+                    raise Violation(f"the changes by {describe(tissue, instance)} are wrong: {wrong}")
+        if any(instance.rule.changes_cell for instance, _ in chosen):
+            recorded = net(change for each in applications for change in each.changes)
+            if wrong := mismatch(recorded, difference(tissue, after)):
+                raise Violation(f"its changes are not those of its applications: {wrong}")
+        return after
+
+    def _admit(self, situation: Situation, application: Application) -> Instance:
+        tissue, selection = situation.tissue, situation.selection
+        instance = situation.instance_of(application)
+        if isinstance(instance, Reason):
+            place = tissue.name(application.home) if application.home in tissue.cells else "its cell"
+            raise Violation(f'rule "{application.name}" cannot apply in {place}: {instance.text}')
+        if instance.fault:
+            raise Violation(f"it should have stopped the run: {instance.fault}")
+        if higher := situation.outranking(instance.number, instance.home):
+            raise Violation(f"{describe(tissue, instance)} was off: {explain_priority(tissue, higher).text}")
+        if resource := selection.lacks(instance, application.count):
+            if selection.lacks(instance) is None:
+                raise Violation(f"{describe(tissue, instance)} cannot apply {application.count:,} times")
+            reason = explain_shortage(tissue, selection, instance, selection.lacks(instance) or resource)
+            raise Violation(f"{describe(tissue, instance)} does not fit in: {reason.text}")
+        selection.add(instance, application.count)
+        return instance
+
+    def _extent(self) -> str:
+        mode = self.model.semantics.mode
+        return "maximal" if mode == "maximal" else f"full enough for the mode {mode}"
+
+
+def net(changes: Iterable[Change]) -> Amounts:
+    total: Counter[tuple[str, int, Term]] = Counter()
+    for role, owner, term, delta in changes:
+        total[role, owner, term] += delta
+    return {key: amount for key, amount in total.items() if amount}
+
+
+def difference(before: Tissue, after: Tissue) -> Amounts:
+    def held(tissue: Tissue, other: Tissue, sign: int) -> Iterable[Change]:
+        for cell, contents in tissue.cells.items():
+            if contents is not other.cells.get(cell):
+                yield Change("label", cell, contents.label, sign)
+                yield from (
+                    Change("object", cell, term, sign * count) for term, count in contents.objects.items()
+                )
+        yield from (
+            Change("state", channel, state, sign) for channel, state in enumerate(tissue.states) if state
+        )
+
+    return net([*held(after, before, 1), *held(before, after, -1)])
+
+
+def mismatch(recorded: Amounts, implied: Amounts) -> str | None:
+    if recorded == implied:
+        return None
+    key = next(key for key in recorded | implied if recorded.get(key) != implied.get(key))
+    return f"{name_of(key)} changes by {recorded.get(key, 0):+}, but should by {implied.get(key, 0):+}"
+
+
+def name_of(key: tuple[str, int, Term]) -> str:
+    role, owner, term = key
+    place = f"channel {owner + 1}" if role == "state" else f"cell #{owner}" if owner else "the environment"
+    return f"the {role} {term} {'in' if role == 'object' else 'of'} {place}"

@@ -1,0 +1,98 @@
+"""Checks a whole trace with the plain matcher. The engine takes no part."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field
+from itertools import pairwise
+from typing import Any
+
+from psystem.analysis.audit.legality import Referee, Violation, difference, name_of
+from psystem.analysis.audit.reasons import describe
+from psystem.errors import TraceError
+from psystem.limits import Limits
+from psystem.reference.tissue import Tissue
+from psystem.trace.reader import Trace, plain_configuration
+
+
+@dataclass
+class Verdict:
+    steps: int
+    """In the run."""
+    ending: str
+    """As the trace gives it."""
+    mode: str
+    checked: int = 0
+    """Steps that were found right."""
+    applications: int = 0
+    """In those steps."""
+    unchecked: list[tuple[int, int]] = field(default_factory=list)
+    """The first and last of each run of steps that the trace did not keep."""
+    step: int | None = None
+    """The first step that is wrong; 0 is the initial configuration."""
+    problem: str | None = None
+
+    @property
+    def ok(self) -> bool:
+        return self.problem is None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"ok": self.ok, "complete": self.ok and not self.unchecked, **asdict(self)}
+
+
+def verify(trace: Trace, limits: Limits = Limits(), progress: Callable[[int], None] | None = None) -> Verdict:
+    """Stops at the first thing that is wrong. Past a gap, it takes the stored configuration on trust."""
+    referee = Referee(trace.model(limits))
+    verdict = Verdict(trace.steps, trace.ending, referee.model.semantics.mode)
+    runs = [(0, 0), *trace.recorded, (trace.steps + 1, 0)]
+    verdict.unchecked = [
+        (last + 1, first - 1) for (_, last), (first, _) in pairwise(runs) if first > last + 1
+    ]
+    step = 0
+    try:
+        for step in _checks(trace, referee, verdict):
+            if progress:
+                progress(step)
+    except Violation as violation:
+        verdict.step, verdict.problem = step, str(violation)
+    except TraceError as error:
+        verdict.step, verdict.problem = step, f"it cannot be read: {error.message}"
+    return verdict
+
+
+def _checks(trace: Trace, referee: Referee, verdict: Verdict) -> Iterator[int]:
+    """Yields each step's number before checking it."""
+    tissue, reached, checkpoints = Tissue.of(referee.model.initial), 0, set(trace.checkpoints)
+    _compare(_stored(trace, 0), tissue, "the initial configuration is not the model's")
+    for first, last in trace.recorded:
+        if reached != first - 1:
+            yield first - 1
+            tissue = _stored(trace, first - 1)
+        steps = trace.iter_steps(first, last)
+        for reached in range(first, last + 1):
+            yield reached
+            step = next(steps, None)
+            applications = step.applications if step and step.number == reached else ()
+            tissue = referee.check_step(tissue, applications)
+            if reached in checkpoints:
+                _compare(_stored(trace, reached), tissue, "the stored configuration does not follow from it")
+            verdict.checked += 1
+            verdict.applications += sum(application.count for application in applications)
+    yield trace.steps
+    if trace.ending in ("halted", "stopped"):
+        tissue = tissue if reached == trace.steps else _stored(trace, trace.steps)
+        instance = referee.could_apply(tissue)
+        if instance and trace.halted:
+            raise Violation(
+                f"the trace says that the run halted here, but {describe(tissue, instance)} could apply"
+            )
+        if not instance and not trace.halted:
+            raise Violation("the trace says that the run could go on from here, but it has halted")
+
+
+def _stored(trace: Trace, step: int) -> Tissue:
+    snapshot = trace.snapshot(step)
+    return Tissue.of(plain_configuration(snapshot))._replace(next_id=snapshot.next_cell)
+
+
+def _compare(stored: Tissue, expected: Tissue, problem: str) -> None:
+    for key, excess in difference(expected, stored).items():
+        raise Violation(f"{problem}: {abs(excess):,} too {'many' if excess > 0 else 'few'} of {name_of(key)}")

@@ -1,0 +1,1 @@
+"""Every computation of a model."""

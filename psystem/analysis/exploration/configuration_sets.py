@@ -1,0 +1,236 @@
+"""Sets of configurations that are followed as one.
+
+Eight cells that each choose among six contents make 1.7 million configurations. While those cells keep to
+themselves, it is enough to follow the 48 contents: every combination of them is reached. A bundle holds them
+so, and is taken apart when one of the cells meets another, or when some combinations halt and others do not.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from itertools import chain, islice
+from typing import NamedTuple
+
+from psystem.errors import RunError
+from psystem.model.configuration import ENVIRONMENT_ID
+from psystem.model.terms import Multiset, Term
+from psystem.reference.enumerator import Enumerator, Step
+from psystem.reference.instance import Instance
+from psystem.reference.selection import Chosen
+from psystem.reference.tissue import Contents, Pool, Tissue
+from psystem.reference.transition import apply
+
+MOST_CHOICES = 2000
+"""A cell with more choices than this in one step is not bundled, so that they can still be taken lazily."""
+
+Alternatives = tuple[Contents, ...]
+
+
+class Bundle(NamedTuple):
+    """The tissue with any one alternative for each loose cell. With no loose cell, just the tissue."""
+
+    tissue: Tissue
+    loose: dict[int, Alternatives]
+
+    def shape(self) -> Hashable:
+        if not self.loose:
+            return self.tissue.shape()
+        return self.tissue.shape(), frozenset(Counter(map(frozenset, self.loose.values())).items())
+
+    def size(self) -> int:
+        """The combinations, before those that differ only in ids are merged."""
+        return math.prod(map(len, self.loose.values()))
+
+    def narrowed(self, cell: int, alternatives: Alternatives) -> "Bundle":
+        if len(alternatives) > 1:
+            return Bundle(self.tissue, {**self.loose, cell: alternatives})
+        tissue = self.tissue._replace(cells={**self.tissue.cells, cell: alternatives[0]})
+        return Bundle(tissue, {other: rest for other, rest in self.loose.items() if other != cell})
+
+
+class Move(NamedTuple):
+    """One way on from a bundle."""
+
+    result: Bundle | RunError
+    chosen: Chosen = ()
+    """What the other cells applied."""
+    apart: tuple[int, ...] = ()
+    """The cells that took the step on their own."""
+
+
+class Bundler:
+    """Takes steps from bundles. It starts to bundle where a step has more than `threshold` results."""
+
+    def __init__(self, enumerator: Enumerator, threshold: int | None) -> None:
+        self.enumerator, self.model, self.pool = enumerator, enumerator.model, Pool()
+        mode = self.model.semantics.mode
+        # In the other two modes, whether one cell may idle depends on the rest.
+        self._threshold = threshold if mode in ("maximal", "flat", "minimal") else None
+        self._homes_matter = bool(self.model.priorities) or mode == "minimal"
+        self._results: dict[Contents, list[Contents | RunError]] = {}
+
+    def moves(self, bundle: Bundle, instances: list[Instance]) -> Iterator[Move]:
+        """`instances` are those enabled in `bundle.tissue`."""
+        tissue, apart = bundle.tissue, dict(bundle.loose)
+        steps = self.enumerator.steps(tissue, instances)
+        plain: Iterator[Move] = (Move(self._after(tissue, step), step[0]) for step in steps)
+        if not apart:
+            if self._threshold is None:
+                return plain
+            first = list(islice(plain, self._threshold + 1))
+            if len(first) <= self._threshold:
+                return iter(first)
+            plain = chain(first, plain)
+        loners = self._loners(tissue, instances)
+        for cell in loners if apart or len(loners) > 1 else ():
+            if 1 < len(self._own_results(tissue, cell, tissue.cells[cell], MOST_CHOICES + 1)) <= MOST_CHOICES:
+                apart[cell] = (tissue.cells[cell],)
+        return self._moves_apart(tissue, apart) if len(apart) > 1 else plain
+
+    def members(self, bundle: Bundle) -> Iterator[Tissue]:
+        """The bundle's configurations, distinct up to ids."""
+        return (member.tissue for member in self._refine(bundle, _one_by_one))
+
+    def step_to(self, bundle: Bundle, apart: tuple[int, ...], target: Tissue) -> tuple[Tissue, Chosen]:
+        """A member of the bundle, and its step to `target`, which a move with that `apart` gave."""
+        cells = dict(bundle.tissue.cells)
+        chosen: Chosen = ()
+        for cell in apart:
+            cells[cell], own = next(
+                (contents, step[0])
+                for contents in bundle.loose.get(cell) or (cells[cell],)
+                for step, result in self._own_steps(bundle.tissue, cell, contents)
+                if result is target.cells[cell]
+            )
+            chosen += own
+        rest, wanted = _without(bundle.tissue, apart), Bundle(_without(target, apart), {})
+        step = next(step for step in self._steps_or_rest(rest) if self._after(rest, step) == wanted)
+        return bundle.tissue._replace(cells=cells), chosen + step[0]
+
+    def _after(self, tissue: Tissue, step: Step) -> Bundle | RunError:
+        self.enumerator.meter.spend(8 + len(tissue.cells) // 4)
+        try:
+            return Bundle(apply(self.model, tissue, step[1], self._contents), {})
+        except RunError as error:
+            return error.with_traceback(None)
+
+    def _contents(self, label: Term, objects: Multiset) -> Contents:
+        self.enumerator.meter.spend(1 + len(objects) // 3)
+        return self.pool(label, objects)
+
+    def _steps_or_rest(self, tissue: Tissue) -> Iterator[Step]:
+        instances = self.enumerator.enabled(tissue)
+        return self.enumerator.steps(tissue, instances) if instances else iter([((), {})])
+
+    def _own_steps(
+        self, tissue: Tissue, cell: int, contents: Contents
+    ) -> Iterator[tuple[Step, Contents | RunError]]:
+        alone = tissue._replace(cells={ENVIRONMENT_ID: tissue.cells[ENVIRONMENT_ID], cell: contents})
+        for step in self._steps_or_rest(alone):
+            after = self._after(alone, step)
+            yield step, after.tissue.cells[cell] if isinstance(after, Bundle) else after
+
+    def _own_results(
+        self, tissue: Tissue, cell: int, contents: Contents, most: int | None = None
+    ) -> list[Contents | RunError]:
+        if contents in self._results:
+            return self._results[contents]
+        results = [result for _, result in islice(self._own_steps(tissue, cell, contents), most)]
+        if len(results) != most:
+            self._results[contents] = results
+        return results
+
+    def _moves_apart(self, tissue: Tissue, apart: dict[int, Alternatives]) -> Iterator[Move]:
+        after: dict[int, Alternatives] = {}
+        for cell, alternatives in apart.items():
+            results = [result for one in alternatives for result in self._own_results(tissue, cell, one)]
+            self.enumerator.meter.spend(1 + len(results) // 8)
+            yield from (Move(result) for result in results if isinstance(result, RunError))
+            after[cell] = tuple(dict.fromkeys(one for one in results if isinstance(one, Contents)))
+        if not all(after.values()):
+            return
+        rest = _without(tissue, tuple(apart))
+        for step in self._steps_or_rest(rest):
+            result = self._after(rest, step)
+            if isinstance(result, RunError):
+                yield Move(result)
+                continue
+            for cell, alternatives in after.items():
+                result = result.narrowed(cell, alternatives)
+            yield from (Move(part, step[0], tuple(apart)) for part in self._refine(result, self._parts))
+
+    def _loners(self, tissue: Tissue, instances: list[Instance]) -> list[int]:
+        """The cells that have instances, none of which bears on anything outside the cell."""
+        active = {cell: None for instance in instances for cell in instance.cells}
+        social = self._social(tissue, instances)
+        return [cell for cell in active if cell not in social and cell != ENVIRONMENT_ID]
+
+    def _social(self, tissue: Tissue, instances: list[Instance]) -> set[int]:
+        social: set[int] = set()
+        for instance in instances:
+            if instance.rule.kind == "dissolve":  # any cell may be its heir
+                return set(tissue.cells)
+            touched = {owner for role, owner, _ in chain(instance.takes, instance.effect) if role == "object"}
+            if (
+                instance.fault
+                or instance.rule.splits
+                or instance.channel is not None
+                or ENVIRONMENT_ID in touched
+                or (instance.other is not None and ENVIRONMENT_ID not in instance.cells)
+                or (instance.home == ENVIRONMENT_ID and self._homes_matter)
+            ):
+                social.update(instance.cells)
+        return social
+
+    def _parts(self, bundle: Bundle) -> list[Bundle]:
+        """How to divide a bundle whose members would not all take a step in the same way; else nothing."""
+        if len(bundle.loose) == 1:
+            return _one_by_one(bundle)
+        # All the alternatives side by side have every instance that any member has.
+        slots = [(cell, contents) for cell, alternatives in bundle.loose.items() for contents in alternatives]
+        places = dict(enumerate(slots, bundle.tissue.next_id))
+        cells = bundle.tissue.cells | {place: contents for place, (_, contents) in places.items()}
+        together = bundle.tissue._replace(cells=cells)
+        instances = self.enumerator.enabled(together)
+
+        def sorted_by(marked: set[int]) -> dict[int, tuple[Alternatives, Alternatives]]:
+            sides: dict[int, tuple[list[Contents], list[Contents]]] = defaultdict(lambda: ([], []))
+            for place, (cell, contents) in places.items():
+                sides[cell][place not in marked].append(contents)
+            return {cell: (tuple(inside), tuple(outside)) for cell, (inside, outside) in sides.items()}
+
+        for cell, (social, lone) in sorted_by(self._social(together, instances)).items():
+            if social:
+                return [bundle.narrowed(cell, part) for part in (*((one,) for one in social), lone) if part]
+        activity = sorted_by({cell for instance in instances for cell in instance.cells})
+        if any(places.keys().isdisjoint(instance.cells) for instance in instances):
+            return []
+        if any(not idle for _, idle in activity.values()):
+            return []
+        for cell, (active, idle) in activity.items():
+            if active:
+                return [bundle.narrowed(cell, active), bundle.narrowed(cell, idle)]
+        return _one_by_one(bundle)
+
+    def _refine(self, bundle: Bundle, parts_of: Callable[[Bundle], list[Bundle]]) -> Iterator[Bundle]:
+        pending, seen = [bundle], set()
+        while pending:
+            bundle = pending.pop()
+            self.enumerator.meter.spend(3 + len(bundle.tissue.cells) // 4 + len(bundle.loose))
+            if (shape := bundle.shape()) not in seen:
+                seen.add(shape)
+                if bundle.loose and (parts := parts_of(bundle)):
+                    pending += reversed(parts)
+                else:
+                    yield bundle
+
+
+def _one_by_one(bundle: Bundle) -> list[Bundle]:
+    cell, alternatives = next(iter(bundle.loose.items()))
+    return [bundle.narrowed(cell, (contents,)) for contents in alternatives]
+
+
+def _without(tissue: Tissue, cells: tuple[int, ...]) -> Tissue:
+    return tissue._replace(
+        cells={cell: contents for cell, contents in tissue.cells.items() if cell not in cells}
+    )

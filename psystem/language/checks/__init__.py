@@ -1,0 +1,1 @@
+"""A draft Model from either front end -> a checked one."""

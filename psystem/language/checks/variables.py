@@ -1,0 +1,159 @@
+"""Finds the variables of a rule, and checks that it uses no others."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
+
+from psystem.errors import ModelError
+from psystem.language.checks.scope import Given, Scope, slot_of
+from psystem.model.model import ObjectSet, Rule
+from psystem.model.syntax import Counted, Each, Expression, Index, Name, Pattern, Range, Terms, Wildcard
+from psystem.model.terms import ENVIRONMENT
+from psystem.model.tree import is_ground, names_in, object_terms
+
+
+def bind_rule(rule: Rule, given: Given, unlimited: ObjectSet) -> Rule:
+    """The rule with its variables listed and each `_` named."""
+    if not (rule.ranges or rule.lets or rule.guard) and all(
+        map(is_ground, (*object_terms(rule), *rule.labels, *rule.into, *(rule.state or ())))
+    ):
+        return rule
+    rule = _name_wildcards(rule)
+    scope = Scope(given, f'rule "{rule.name}"', lets=dict(rule.lets))
+    scope.declare(rule.ranges)
+    matched = list(_matched(rule, unlimited))
+    for pattern, ranges in matched:
+        indices = {item.index for item in ranges}
+        for field in pattern.fields:
+            if isinstance(field, Name) and scope.is_free(field.name) and field.name not in indices:
+                scope.variables[field.name] = None
+    for pattern, ranges in matched:
+        if ranges:
+            _find_wide(pattern, ranges, scope)
+    _refuse_binding_unlimited(rule, unlimited, scope)
+    _check_uses(rule, scope)
+    return replace(rule, variables=tuple(scope.variables), wide_variables=tuple(scope.wide))
+
+
+def _with_ranges(terms: Terms) -> Iterator[tuple[Pattern, tuple[Range, ...]]]:
+    for item in terms:
+        if isinstance(item, Each):
+            yield from ((counted.pattern, item.ranges) for counted in item.terms)
+        else:
+            yield item.pattern, ()
+
+
+def taken_from_environment(rule: Rule) -> Terms:
+    if rule.home.name == ENVIRONMENT.name:
+        return rule.takes
+    return rule.takes_other if rule.other and rule.other.name == ENVIRONMENT.name else ()
+
+
+def _read_in_environment(rule: Rule) -> Terms:
+    return taken_from_environment(rule) + (rule.promoters if rule.home.name == ENVIRONMENT.name else ())
+
+
+def _matched(rule: Rule, unlimited: ObjectSet) -> Iterator[tuple[Pattern, tuple[Range, ...]]]:
+    """The patterns whose bare fields bind, each with the ranges of the `each` around it."""
+    endless = [
+        pattern for pattern, _ in _with_ranges(_read_in_environment(rule)) if pattern.head in unlimited.heads
+    ]
+    for label in (*rule.labels, *(rule.state or ())[:1]):
+        yield label, ()
+    for pattern, ranges in _with_ranges(rule.takes + rule.takes_other + rule.promoters):
+        if not any(pattern is other for other in endless):
+            yield pattern, ranges
+
+
+def _find_wide(pattern: Pattern, ranges: tuple[Range, ...], scope: Scope) -> None:
+    for field in pattern.fields:
+        base, indices = slot_of(field)
+        if not (indices and isinstance(base, Name) and scope.is_free(base.name)) or base.name == "data":
+            continue
+        if any(item.index == base.name for item in ranges):
+            continue
+        if scope.wide.setdefault(base.name, len(indices)) != len(indices):
+            hint = "Give it the same number of indices wherever it is bound."
+            raise ModelError(f"{base.name} is bound with two different shapes", field.span, hint)
+
+
+def _refuse_binding_unlimited(rule: Rule, unlimited: ObjectSet, scope: Scope) -> None:
+    for pattern, ranges in _with_ranges(_read_in_environment(rule)):
+        if pattern.head not in unlimited.heads:
+            continue
+        for field in pattern.fields:
+            known = {item.index for item in ranges}
+            if isinstance(field, Name) and scope.is_free(field.name) and field.name not in known:
+                message = f"{scope.owner} leaves this field open, but unlimited objects bind no variables"
+                raise ModelError(message, field.span, "Bind it by another object or a label, or add a for.")
+
+
+def _check_uses(rule: Rule, scope: Scope) -> None:
+    def matches_anything(field: Expression) -> bool:
+        free = isinstance(field, Name) and scope.is_free(field.name) and field.name not in scope.wide
+        return free or isinstance(field, Wildcard)
+
+    old_state, new_state = rule.state or (None, None)
+    scope.verb = "matches"
+    scope.check(*rule.labels, old_state)
+    scope.check(
+        *rule.takes, *rule.takes_other, *rule.promoters, matching=lambda field: type(field) is Wildcard
+    )
+    scope.check(*rule.inhibitors, matching=matches_anything)
+    scope.verb = "makes"
+    scope.check(*rule.makes, *rule.makes_other, *rule.into, new_state)
+    scope.verb = "uses"
+    scope.check(rule.guard)
+    for name, value in rule.lets:
+        if name not in scope.used_lets:
+            scope.check(Name(name, span=value.span))
+    if indices := names_in(rule.first.written).intersection(scope.variables):
+        message = f"first is the same for every instance, so it cannot use {min(indices)}"
+        raise ModelError(message, rule.span, "List the objects there with each(...), or by their bare names.")
+
+
+def _name_wildcards(rule: Rule) -> Rule:
+    """Give a name to each `_` that matches one value of an instance."""
+    numbers = count(1)
+
+    def pattern(old: Pattern, ranges: tuple[Range, ...] = ()) -> Pattern:
+        if Wildcard not in map(type, old.fields):
+            return old
+        return replace(old, fields=tuple(field(part, ranges) for part in old.fields))
+
+    def field(old: Expression, ranges: tuple[Range, ...]) -> Expression:
+        if not isinstance(old, Wildcard):
+            return old
+        named: Expression = Name(f"_{next(numbers)}", span=old.span)
+        for item in ranges:
+            named = Index(named, Name(item.index, span=old.span), span=old.span)
+        return named
+
+    def counted(old: Counted, ranges: tuple[Range, ...] = ()) -> Counted:
+        return replace(old, pattern=pattern(old.pattern, ranges))
+
+    def terms(old: Terms, moved: bool = False) -> Terms:
+        """Objects that move unchanged need their values even inside `each`."""
+        return tuple(
+            counted(item)
+            if isinstance(item, Counted)
+            else replace(item, terms=tuple(counted(term, item.ranges) for term in item.terms))
+            if moved
+            else item
+            for item in old
+        )
+
+    open_patterns = [found for found, _ in _with_ranges(rule.takes + rule.takes_other + rule.promoters)]
+    open_patterns += [*rule.labels, *(rule.state or ())]
+    if not any(Wildcard in map(type, found.fields) for found in open_patterns):
+        return rule
+    rule = replace(
+        rule,
+        home=pattern(rule.home),
+        other=rule.other and pattern(rule.other),
+        state=rule.state and (pattern(rule.state[0]), rule.state[1]),
+        takes=terms(rule.takes, not rule.rewrites),
+        takes_other=terms(rule.takes_other, not rule.rewrites),
+        promoters=terms(rule.promoters),
+    )
+    return rule if rule.rewrites else replace(rule, makes=rule.takes_other, makes_other=rule.takes)

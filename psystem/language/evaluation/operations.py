@@ -1,0 +1,161 @@
+"""What the operators and functions of the language compute, and when they fail."""
+
+import math
+import operator
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from psystem.errors import ModelError, RunError, Span
+from psystem.model.syntax import Call
+from psystem.model.terms import Value, format_value
+from psystem.text.wording import choices, shortened
+
+
+class EvaluationError(ModelError, RunError):
+    """An expression without a value, met while loading or while running."""
+
+
+class Function(NamedTuple):
+    compute: Callable[..., float]
+    arity: int | None = 1
+    """None for two or more."""
+    takes_vectors: bool = False
+
+
+def add_in_order(values: Iterable[float]) -> float:
+    """The built-in sum compensates for rounding from Python 3.12 on, which the engine does not."""
+    total = 0.0
+    for value in values:
+        total += value
+    return total
+
+
+def _dot(left: tuple[float, ...], right: tuple[float, ...]) -> float:
+    if len(left) != len(right):
+        raise TypeError
+    return add_in_order(map(operator.mul, left, right))
+
+
+def _norm(value: Value) -> float:
+    return math.sqrt(_dot(value, value)) if isinstance(value, tuple) else abs(value)
+
+
+def _rounding(direction: Callable[[float], int]) -> Callable[[float], float]:
+    return lambda value: value if math.isinf(value) else float(direction(value))
+
+
+ARITHMETIC: dict[str, Callable[[Any, Any], float]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "//": operator.floordiv,
+    "%": operator.mod,
+    "**": math.pow,
+}
+ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+FUNCTIONS = {
+    "abs": Function(abs),
+    "min": Function(min, None),
+    "max": Function(max, None),
+    "floor": Function(_rounding(math.floor)),
+    "ceil": Function(_rounding(math.ceil)),
+    "sqrt": Function(math.sqrt),
+    "exp": Function(math.exp),
+    "log": Function(math.log),
+    "log2": Function(math.log2),
+    "norm": Function(_norm, takes_vectors=True),
+    "dot": Function(_dot, 2, takes_vectors=True),
+}
+OPERATORS = {symbol: Function(compute, 2) for symbol, compute in (ARITHMETIC | ORDERINGS).items()}
+
+
+def check_signature(call: Call) -> None:
+    name, given = call.function, len(call.arguments)
+    if name == "sum":
+        raise ModelError("sum needs a range", call.span, "Write sum(EXPR for j in 1..n).")
+    if name not in FUNCTIONS:
+        hint = choices(name, [*FUNCTIONS, "sum"], "functions") + " A field cannot hold another term."
+        raise ModelError(f"there is no function {name}", call.span, hint)
+    arity = FUNCTIONS[name].arity
+    if given != (arity or max(given, 2)):
+        wanted = {1: "one value", 2: "two values", None: "two or more values, or a range"}[arity]
+        raise ModelError(f"{name} takes {wanted}", call.span, f"Here it has {given}.")
+
+
+def show(value: Any) -> str:
+    """A value for a message."""
+    if isinstance(value, str):
+        return f'"{shortened(value)}"'
+    return shortened(format_value(value)) if isinstance(value, int | float | tuple) else "a table"
+
+
+def _advice(values: list[Any]) -> str:
+    if any(isinstance(value, str) for value in values):
+        return "A param whose value is one word that names no other param is text. Give it a number."
+    return "Vectors have only + - == != and dot with one of the same length, norm, and indices as in p[1]."
+
+
+def as_number(value: Any, role: str, span: Span | None) -> float:
+    if not isinstance(value, int | float):
+        raise EvaluationError(f"{role} must be a number, but it is {show(value)}", span, _advice([value]))
+    return float(value)
+
+
+def as_integer(value: Any, role: str, span: Span | None) -> int:
+    if not as_number(value, role, span).is_integer():
+        raise EvaluationError(f"{role} must be a whole number, but it is {show(value)}", span)
+    return int(value)
+
+
+def apply(name: str, values: list[Any], span: Span | None) -> Value:
+    """An operator or a function on any values, with every check."""
+    function = FUNCTIONS.get(name) or OPERATORS[name]
+    hint = None
+    try:
+        if name in ("+", "-") and all(type(value) is tuple for value in values):
+            if len(values[0]) != len(values[1]):
+                raise TypeError
+            vector = tuple([part + 0.0 for part in map(function.compute, *values)])
+            if not any(map(math.isnan, vector)):
+                return vector
+        elif not function.takes_vectors and not all(isinstance(value, int | float) for value in values):
+            raise TypeError
+        elif not math.isnan(result := function.compute(*values) + 0.0):
+            return result
+        problem = "is not a number"
+    except ZeroDivisionError:
+        problem = "divides by zero"
+    except OverflowError:
+        problem, hint = "is too large", "Numbers go up to about 1.8e308; the limit is fixed."
+    except ValueError:
+        problem = "is not a number"
+    except TypeError:
+        problem = "has no meaning"
+        hint = _advice(values)
+    shown = list(map(show, values))
+    written = f"{name}({', '.join(shown)})" if name in FUNCTIONS else f" {name} ".join(shown)
+    raise EvaluationError(f"{written} {problem}", span, hint)
+
+
+def element(base: Any, index: Any, span: Span | None) -> Any:
+    """`base[index]`: a value of a vector, a slot of a wide variable, or a row of the data."""
+    if isinstance(base, dict):
+        if index not in base:
+            raise EvaluationError(f"no slot {show(index)} was read", span)
+        return base[index]
+    if isinstance(base, int | float | str):
+        raise EvaluationError(
+            f"{show(base)} is not a vector, so it has no index {show(index)}", span, "Take out the index."
+        )
+    position = as_integer(index, "an index", span)
+    if not 1 <= position <= len(base):
+        raise EvaluationError(
+            f"the index {show(index)} is outside 1..{len(base)}", span, "Indices start at 1."
+        )
+    return base[position - 1]

@@ -1,0 +1,1 @@
+"""What is legal in a model, but probably a mistake."""

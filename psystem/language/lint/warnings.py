@@ -1,0 +1,203 @@
+"""Finds what is legal in a model but probably a mistake. It runs nothing."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+from psystem.errors import Span
+from psystem.language.evaluation.evaluator import written_count
+from psystem.language.evaluation.known_instances import Preview
+from psystem.language.lint.reachability import ANYWHERE, LABELS, STATES, Need, Reach
+from psystem.language.lint.rule_names import guard_uses_params
+from psystem.language.notation.printer import format_expression, format_pattern, format_ranges
+from psystem.model.model import Model, Rule
+from psystem.model.syntax import Counted, Each, Pattern, Range
+from psystem.model.terms import ENVIRONMENT
+from psystem.model.tree import counted_in, is_ground, names_in, object_terms
+from psystem.text.wording import counted, listing, nearest
+
+Kind = Literal[
+    "never-made", "never-applies", "empty-family", "no-cell", "index-as-label", "unused-let", "reading"
+]
+
+DECLARE = "Declare it under cells, or check its spelling."
+MAX_SUGGESTED = 2000
+"""Among more names than this, looking for the nearest would take longer than all the rest."""
+
+
+class Finding(NamedTuple):
+    kind: Kind
+    message: str
+    span: Span | None
+    hint: str
+    rule: str | None = None
+
+    def __str__(self) -> str:
+        message = f"warning: {self.message}"
+        return f"{self.span.annotate(message) if self.span else message}\n{self.hint}".rstrip()
+
+    def to_dict(self) -> dict[str, Any]:
+        span = self.span
+        place = {"file": span.source.path, "line": span.line, "column": span.column} if span else {}
+        return {"kind": self.kind, "message": self.message, "hint": self.hint, "rule": self.rule, **place}
+
+
+def lint(model: Model) -> list[Finding]:
+    """A rule that is reported as never applying cannot apply in any computation; others may be missed."""
+    reach = Reach(model)
+    made = _Made(model, reach)
+    findings = [
+        *(Finding("reading", warning, None, "") for warning in model.warnings),
+        *_lint_tissue(model, reach),
+    ]
+    lonely = _lonely_labels(model)
+    for position, rule in enumerate(model.rules):
+        preview = Preview.of(rule, model.params)
+        if preview.is_empty():
+            findings.append(_empty(f'rule "{rule.name}"', rule.ranges)._replace(rule=rule.name))
+            continue
+        found = list(made.lacking(rule))
+        if not found and (dead := _why_dead(rule, preview, reach.unmet.get(position), model, lonely)):
+            message = f'rule "{rule.name}" can never apply: {dead[0]}'
+            found.append(Finding("never-applies", message, rule.span, dead[1], rule.name))
+        findings += [*found, *_unused_lets(rule), *_indices_as_labels(rule.labels, rule.ranges, rule.span)]
+    return findings
+
+
+class _Made:
+    """The objects that are there at the start or that some rule makes, whether or not it can apply."""
+
+    def __init__(self, model: Model, reach: Reach) -> None:
+        self.heads = reach.shapes(ANYWHERE)
+        for rule in model.rules:
+            if rule.rewrites:
+                self.heads.update(item.pattern.head for item in counted_in(rule.makes + rule.makes_other))
+        self.arities: dict[str, list[int]] = {}
+        for name, arity in sorted(self.heads):
+            self.arities.setdefault(name, []).append(arity)
+        self.suggestions = 0
+
+    def lacking(self, rule: Rule) -> Iterator[Finding]:
+        seen = set()
+        for terms in (rule.takes, rule.takes_other, rule.promoters, rule.inhibitors):
+            for item in counted_in(terms):
+                pattern = item.pattern
+                if pattern.head in self.heads or pattern.head in seen:
+                    continue
+                seen.add(pattern.head)
+                needed = terms is not rule.inhibitors and item in terms and written_count(item)
+                outcome = (
+                    f'so rule "{rule.name}" can never apply'
+                    if needed
+                    else f'which rule "{rule.name}" looks for'
+                )
+                span = _inside(pattern.span, rule.span)
+                message = f"nothing makes {format_pattern(pattern)}, {outcome}"
+                yield Finding("never-made", message, span, self._advice(pattern), rule.name)
+
+    def _advice(self, pattern: Pattern) -> str:
+        if arities := self.arities.get(pattern.name):
+            here, elsewhere = counted(len(pattern.fields), "field"), listing(map(str, arities), "or")
+            return f"Here {pattern.name} has {here}; where it is made, it has {elsewhere}."
+        self.suggestions += len(self.arities)
+        close = nearest(pattern.name, self.arities) if self.suggestions < MAX_SUGGESTED else ""
+        return f"{close}Put it in a cell or the environment, or have a rule make it."
+
+
+def _inside(span: Span | None, whole: Span | None) -> Span | None:
+    """Equal ground terms share a node, whose span may lie in another rule."""
+    within = span and whole and span.source is whole.source and whole.start <= span.start < whole.end
+    return span if within else whole
+
+
+def _why_dead(
+    rule: Rule, preview: Preview, need: Need | None, model: Model, lonely: set[Pattern]
+) -> tuple[str, str] | None:
+    """The reason and the advice."""
+    if need:
+        term = format_pattern(need.pattern)
+        if need.place == STATES:
+            return (
+                f"no channel ever has the state {term}",
+                "Start a channel in it, or have a rule lead to it.",
+            )
+        if need.label is None:
+            return f"no cell ever has the label {term}", DECLARE
+        label = format_pattern(need.label)
+        place = "the environment" if label == ENVIRONMENT.name else f"a cell labelled {label}"
+        return f"{term} never reaches {place}", "Check its fields, and the rules that should make or move it."
+    if rule.guard and not guard_uses_params(rule, model) and preview.is_ruled_out(rule.guard):
+        return f"{format_expression(rule.guard)} is never true", "Correct the guard."
+    if rule.home == rule.other and rule.home in lonely:
+        label = format_pattern(rule.home)
+        return f"only one cell is labelled {label}", "A cell does not communicate with itself; use evolve."
+    for inhibitor in rule.inhibitors:
+        if isinstance(inhibitor, Counted) and any(
+            _covers(item, inhibitor) for item in rule.takes + rule.promoters
+        ):
+            return f"it both needs and forbids {format_pattern(inhibitor.pattern)}", "Take it out of unless."
+    return None
+
+
+def _covers(needed: Counted | Each, inhibitor: Counted) -> bool:
+    if not isinstance(needed, Counted) or needed.pattern != inhibitor.pattern:
+        return False
+    return 0 < (written_count(inhibitor) or 0) <= (written_count(needed) or 0)
+
+
+def _lonely_labels(model: Model) -> set[Pattern]:
+    """Labels that a rule joins to themselves, and that at most one cell ever bears."""
+    joined = {rule.home for rule in model.rules if rule.home == rule.other and is_ground(rule.home)}
+    if not joined or model.missing:
+        return set()
+    gained = {
+        label.head for rule in model.rules for label in rule.into or (rule.labels if rule.splits else ())
+    }
+    cells: Counter[object] = Counter(cell.label for cell in model.initial.cells)
+    preview = Preview(model.params, ())
+    return {label for label in joined if label.head not in gained and cells[preview.sketch(label)] < 2}
+
+
+def _lint_tissue(model: Model, reach: Reach) -> Iterator[Finding]:
+    for cell in model.cells:
+        if Preview(model.params, cell.ranges).is_empty():
+            yield _empty(f"the cells {format_pattern(cell.label)}", cell.ranges)
+        yield from _indices_as_labels((cell.label,), cell.ranges, None)
+    for channel in model.channels or ():
+        preview = Preview(model.params, channel.ranges)
+        if preview.is_empty():
+            yield _empty(f"the channels from {format_pattern(channel.source)}", channel.ranges)
+        for label in (channel.source, channel.target):
+            if not reach.has(LABELS, preview.sketch(label)):
+                message = f"a channel leads to {format_pattern(label)}, but no cell ever has that label"
+                yield Finding("no-cell", message, label.span, DECLARE)
+    if not reach.has(LABELS, Preview(model.params, ()).sketch(model.output)):
+        message = f"the output is {format_pattern(model.output)}, but no cell ever has that label"
+        yield Finding("no-cell", message, model.output.span, "Name the label of a cell, or env.")
+
+
+def _empty(what: str, ranges: tuple[Range, ...]) -> Finding:
+    message = f"the family of {what} is empty: {format_ranges(ranges)} takes no value"
+    return Finding("empty-family", message, ranges[0].span, "A range counts upwards, and includes both ends.")
+
+
+def _indices_as_labels(
+    labels: tuple[Pattern, ...], ranges: tuple[Range, ...], span: Span | None
+) -> Iterator[Finding]:
+    for item in ranges:
+        if Pattern(item.index) in labels:
+            message = f"the label {item.index} is that very word, not the value of the index"
+            yield Finding(
+                "index-as-label", message, span or item.span, f"Write a label such as c({item.index})."
+            )
+
+
+def _unused_lets(rule: Rule) -> Iterator[Finding]:
+    if not rule.lets:
+        return
+    parts = (*object_terms(rule), *rule.labels, *rule.into, *(rule.state or ()), *rule.ranges, rule.guard)
+    used = names_in(filter(None, (*parts, *(value for _, value in rule.lets))))
+    for name, value in rule.lets:
+        if name not in used:
+            message = f'rule "{rule.name}" never uses {name}'
+            yield Finding("unused-let", message, value.span, "Use it, or take it out.", rule.name)

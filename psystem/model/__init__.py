@@ -1,0 +1,1 @@
+"""What a P system is made of: terms, rules, cells and configurations."""

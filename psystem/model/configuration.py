@@ -1,0 +1,62 @@
+"""A configuration: what every cell, the environment and every channel hold between two steps."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from psystem.model.overview import overview
+from psystem.model.terms import Multiset, Term, in_order
+from psystem.text.display import Display
+
+ENVIRONMENT_ID = 0
+
+
+class Cell(NamedTuple):
+    """Ids count from 1. When a cell splits, the first daughter keeps its id and the second gets a new one."""
+
+    id: int
+    label: Term
+    objects: Multiset
+
+
+class Channel(NamedTuple):
+    source: Term
+    target: Term
+    state: Term | None
+
+
+def multiset_to_dict(objects: Multiset) -> dict[str, int]:
+    return {str(term): count for term, count in in_order(objects)}
+
+
+@dataclass(frozen=True, repr=False)
+class Configuration:
+    """Cells are in order of id, channels as declared. Multisets may be shared: do not change them."""
+
+    cells: tuple[Cell, ...]
+    environment: Multiset
+    """The counted objects only."""
+    channels: tuple[Channel, ...] = ()
+
+    def show(self, full: bool = False) -> Display:
+        """A table of the cells. A large configuration is cut short, unless `full`."""
+        return overview(self.cells, self.environment, self.channels, full=full)
+
+    def __repr__(self) -> str:
+        return repr(self.show())
+
+    def _repr_html_(self) -> str:
+        return self.show()._repr_html_()
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "cells": [
+                {"id": cell.id, "label": str(cell.label), "objects": multiset_to_dict(cell.objects)}
+                for cell in self.cells
+            ],
+            "environment": multiset_to_dict(self.environment),
+            "channels": [
+                {"from": str(source), "to": str(target), "state": str(state)}
+                for source, target, state in self.channels
+                if state is not None
+            ],
+        }

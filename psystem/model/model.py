@@ -1,0 +1,166 @@
+"""The checked, frozen Model that both front ends make. Families stay unexpanded."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from psystem.errors import Source, Span
+from psystem.model.configuration import Configuration
+from psystem.model.syntax import Expression, Pattern, Range, Terms
+from psystem.model.terms import Head, Term, Value
+
+RuleKind = Literal["evolve", "relabel", "symport", "antiport", "divide", "separate", "dissolve"]
+Param = Value | str
+
+
+@dataclass(frozen=True, slots=True)
+class ObjectSet:
+    """Objects listed one by one, or by shape (`a(_, _)`)."""
+
+    terms: frozenset[Term] = frozenset()
+    heads: frozenset[Head] = frozenset()
+    written: Terms = field(default=(), compare=False)
+
+    def __contains__(self, term: Term) -> bool:
+        return term in self.terms or term.head in self.heads
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """One entry of `rules`. Every kind is put as what it takes and makes, at home and in the other cell.
+
+    `symport: u -> v` takes u and makes v in the other cell. `antiport: u / v -> u2 / v2` takes u, takes v in
+    the other cell, makes u2 there and v2 at home. `divide: u -> v | w` makes v, and w in the second daughter.
+    """
+
+    name: str
+    """As written, or `rule N` by its position. Several entries may share a name."""
+    kind: RuleKind
+    home: Pattern
+    other: Pattern | None = None
+    """The `to` label."""
+    takes: Terms = ()
+    takes_other: Terms = ()
+    makes: Terms = ()
+    makes_other: Terms = ()
+    """For `divide`, what the second daughter gets."""
+    rewrites: bool = True
+    """False for plain symport and antiport, whose products are the very terms they take."""
+    into: tuple[Pattern, ...] = ()
+    """None or one label for `relabel` and `dissolve`; none or two for `divide` and `separate`."""
+    first: ObjectSet = ObjectSet()
+    """What `separate` gives the first daughter; a bare name stands for every head of that name."""
+    state: tuple[Pattern, Pattern] | None = None
+    promoters: Terms = ()
+    inhibitors: Terms = ()
+    guard: Expression | None = None
+    lets: tuple[tuple[str, Expression], ...] = ()
+    ranges: tuple[Range, ...] = ()
+    variables: tuple[str, ...] = ()
+    """What an instance gives a value: the `for` indices, then the variables that matching binds.
+
+    Wide variables are not among them, nor those that only `unless` mentions.
+    """
+    wide_variables: tuple[str, ...] = ()
+    """Each `v` whose slots `v[j]` (or `v[i][j]`) an `each` binds."""
+    phase: str | None = None
+    error: str | None = None
+    span: Span | None = field(default=None, compare=False, repr=False)
+    """The whole entry."""
+
+    @property
+    def labels(self) -> tuple[Pattern, ...]:
+        """The labels of the cells that it works in."""
+        return (self.home,) if self.other is None else (self.home, self.other)
+
+    @property
+    def splits(self) -> bool:
+        return self.kind in ("divide", "separate")
+
+    @property
+    def changes_cell(self) -> bool:
+        return self.kind in ("relabel", "divide", "separate", "dissolve")
+
+
+@dataclass(frozen=True, slots=True)
+class CellFamily:
+    label: Pattern
+    objects: Terms = ()
+    ranges: tuple[Range, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class ChannelFamily:
+    source: Pattern
+    target: Pattern
+    state: Pattern | None = None
+    ranges: tuple[Range, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Semantics:
+    mode: Literal["maximal", "flat", "minimal", "sequential", "asynchronous"] = "maximal"
+    division: Literal["exclusive", "after-evolution", "communication-first"] = "exclusive"
+    priority: Literal["strong", "weak"] = "strong"
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """An entry of `claims` or `requires`. `steps` is a Name, and `steps(PHASE)` a Call on a Text."""
+
+    says: str
+    holds: Expression
+    when: Expression | None = None
+    """Over params: the claim is made only where this is true."""
+
+
+@dataclass(frozen=True, slots=True)
+class PointView:
+    """An entry of `view`: objects to draw as points. The expressions use the two patterns' variables."""
+
+    object: Pattern
+    point: Expression
+    """Which point the object tells of."""
+    cell: Pattern | None = None
+    at: Expression | None = None
+    """Its position, a vector."""
+    group: Expression | None = None
+    """Its colour."""
+    link: Expression | None = None
+    """Another point, to draw a line to."""
+    mark: bool = False
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Model:
+    name: str
+    params: Mapping[str, Param]
+    rules: tuple[Rule, ...]
+    initial: Configuration = field(default_factory=lambda: Configuration((), {}))
+    cells: tuple[CellFamily, ...] = ()
+    channels: tuple[ChannelFamily, ...] | None = None
+    """None when the rules imply the graph."""
+    environment: Terms = ()
+    unlimited: ObjectSet = ObjectSet()
+    output: Pattern = field(default=Pattern("env"))
+    semantics: Semantics = Semantics()
+    priorities: tuple[tuple[str, str], ...] = ()
+    """(higher, lower) names as written; the order is their transitive closure."""
+    claims: tuple[Claim, ...] = ()
+    requires: tuple[Claim, ...] = ()
+    view: tuple[PointView, ...] = ()
+    description: str = ""
+    param_expressions: Mapping[str, Expression] = field(default_factory=dict)
+    """The defaults as written, for those params that were not overridden."""
+    sources: tuple[Source, ...] = ()
+    """The main file, then every file it includes."""
+    data: Any = None
+    """The dataset, a 2-D float64 array, if there is one."""
+    warnings: tuple[str, ...] = ()
+    peak_objects: float | None = None
+    """How many distinct objects the author expects at once."""
+    peak_expression: Expression | None = None
+    missing: tuple[str, ...] = ()
+    """In an outline only: `data` and the params that have no value. `initial` is then empty."""

@@ -1,0 +1,137 @@
+"""The tree of expressions, patterns and multisets. Nodes compare and hash without their positions."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from psystem.errors import Span
+from psystem.model.terms import Head
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    span: Span | None = field(default=None, compare=False, repr=False, kw_only=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Number(Node):
+    """A written number. Digits alone stay an int, so that a written count is exact."""
+
+    value: int | float
+
+
+@dataclass(frozen=True, slots=True)
+class Text(Node):
+    """Quoted text. It can only be compared, by == and !=, with text or a param."""
+
+    value: str
+
+
+@dataclass(frozen=True, slots=True)
+class Name(Node):
+    """Innermost first: an index of an enclosing range, a `let`, a param, or else a variable.
+
+    A `_` that matches one object or label of an instance is a variable named `_1`, `_2`, ...
+    """
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Wildcard(Node):
+    """`_` where it names nothing: in `unless`, inside `each`, in `output` and in `view`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Vector(Node):
+    items: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Index(Node):
+    """`base[index]`: a value of a vector, a row of the data, or a slot of a wide variable."""
+
+    base: Expression
+    index: Expression
+
+
+@dataclass(frozen=True, slots=True)
+class Unary(Node):
+    operator: str  # - not
+    operand: Expression
+
+
+@dataclass(frozen=True, slots=True)
+class Binary(Node):
+    """A chain such as `a < b < c` is read as `a < b and b < c`."""
+
+    operator: str  # + - * / // % ** == != < <= > >= and or
+    left: Expression
+    right: Expression
+
+
+@dataclass(frozen=True, slots=True)
+class Conditional(Node):
+    condition: Expression
+    then: Expression
+    otherwise: Expression
+
+
+@dataclass(frozen=True, slots=True)
+class Call(Node):
+    function: str
+    arguments: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Range(Node):
+    """`index in low..high`, ends included. `condition` is the `if` that follows it."""
+
+    index: str
+    low: Expression
+    high: Expression
+    condition: Expression | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reduction(Node):
+    function: str  # sum min max
+    body: Expression
+    ranges: tuple[Range, ...]
+
+
+Expression = (
+    Number | Text | Name | Wildcard | Vector | Index | Unary | Binary | Conditional | Call | Reduction
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Pattern(Node):
+    """A term whose fields are expressions. The environment's label is always named `env`."""
+
+    name: str
+    fields: tuple[Expression, ...] = ()
+
+    @property
+    def head(self) -> Head:
+        return Head(self.name, len(self.fields))
+
+
+@dataclass(frozen=True, slots=True)
+class Counted(Node):
+    """`pattern^count`; no count means one."""
+
+    pattern: Pattern
+    count: Expression | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Each(Node):
+    """`each(terms for ranges)`. The terms hold no further `each`."""
+
+    terms: tuple[Counted, ...]
+    ranges: tuple[Range, ...]
+
+
+Terms = tuple[Counted | Each, ...]
+"""A written multiset."""

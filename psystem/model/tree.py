@@ -1,0 +1,62 @@
+"""Walking the syntax tree."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from psystem.model import syntax
+from psystem.model.model import Rule
+from psystem.model.syntax import Counted, Each, Name, Node, Number, Pattern, Terms
+
+MAX_DEPTH = 150
+"""Every later stage recurses on the tree, so no tree may be deeper than this."""
+
+CHILDREN: dict[type, Callable[[Any], tuple[Node | None, ...]]] = {
+    syntax.Vector: lambda node: node.items,
+    syntax.Index: lambda node: (node.base, node.index),
+    syntax.Unary: lambda node: (node.operand,),
+    syntax.Binary: lambda node: (node.left, node.right),
+    syntax.Conditional: lambda node: (node.then, node.condition, node.otherwise),
+    syntax.Call: lambda node: node.arguments,
+    syntax.Range: lambda node: (node.low, node.high, node.condition),
+    syntax.Reduction: lambda node: (node.body, *node.ranges),
+    syntax.Pattern: lambda node: node.fields,
+    syntax.Counted: lambda node: (node.pattern, node.count),
+    syntax.Each: lambda node: node.terms + node.ranges,
+}
+
+
+def children(node: Node) -> list[Node]:
+    parts = CHILDREN.get(type(node))
+    return [part for part in parts(node) if part is not None] if parts else []
+
+
+def walk(nodes: Node | Iterable[Node]) -> Iterator[Node]:
+    """The nodes and all below them, in the order written."""
+    pending = [nodes] if isinstance(nodes, Node) else list(nodes)[::-1]
+    while pending:
+        node = pending.pop()
+        yield node
+        pending += children(node)[::-1]
+
+
+def names_in(nodes: Node | Iterable[Node]) -> set[str]:
+    return {node.name for node in walk(nodes) if isinstance(node, Name)}
+
+
+def counted_in(terms: Terms) -> list[Counted]:
+    """The terms, with every `each` opened."""
+    return [term for item in terms for term in (item.terms if isinstance(item, Each) else (item,))]
+
+
+def is_ground(item: Pattern | Counted | Each) -> bool:
+    """Whether it holds nothing but written numbers."""
+    if isinstance(item, Counted):
+        if item.count is not None and type(item.count) is not Number:
+            return False
+        item = item.pattern
+    return isinstance(item, Pattern) and (not item.fields or set(map(type, item.fields)) == {Number})
+
+
+def object_terms(rule: Rule) -> Terms:
+    """All that a rule takes, tests and makes."""
+    return rule.takes + rule.takes_other + rule.promoters + rule.inhibitors + rule.makes + rule.makes_other

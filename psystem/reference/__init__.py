@@ -1,0 +1,1 @@
+"""The plain semantics: slow, direct, and independent of the engine, so that each checks the other."""

@@ -1,0 +1,288 @@
+"""Finds values for a rule's variables, by backtracking over its labels, ranges, terms and channel state.
+
+Each of those is a goal. A goal that needs a value which is not known yet waits for the others. When all that
+remain are waiting, one is forced.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+from psystem.language.checks.scope import slot_of
+from psystem.language.evaluation.closures import Bindings
+from psystem.language.evaluation.evaluator import Evaluator
+from psystem.language.evaluation.operations import EvaluationError
+from psystem.model.configuration import ENVIRONMENT_ID
+from psystem.model.model import Model, Rule
+from psystem.model.syntax import Counted, Each, Expression, Name, Pattern, Range, Wildcard
+from psystem.model.terms import Term, Value
+from psystem.model.tree import counted_in, names_in
+from psystem.reference.effort import Meter
+from psystem.reference.instance import Obstacle
+from psystem.reference.partial_match import Confirm, Goal, Match, Outcomes, Read, Side, Supply, Want
+from psystem.reference.tissue import Scene
+
+
+class Binder:
+    """For one rule."""
+
+    def __init__(self, model: Model, rule: Rule, meter: Meter) -> None:
+        self.rule, self._unlimited, self._meter = rule, model.unlimited, meter
+        params = {name: value for name, value in model.params.items() if name not in rule.variables}
+        self.evaluator = Evaluator(params, rule.lets)
+        self._ranges = Evaluator(model.params)
+        self._endless = model.unlimited.heads | {term.head for term in model.unlimited.terms}
+        terms = counted_in(rule.takes + rule.takes_other + rule.promoters)
+        named = [*rule.labels, *(rule.state or ())[:1]]
+        self._bare = _bare_names(named + [counted.pattern for counted in terms])
+        sure = named + [counted.pattern for counted in terms if counted.count is None]
+        self._optional = set(rule.variables) - _bare_names(sure) - {item.index for item in rule.ranges}
+
+        def wants(*sides: Side) -> list[Want]:
+            found = [Want(side, item, {}) for side in sides for item in getattr(rule, side)]
+            return sorted(found, key=lambda want: (isinstance(want.item, Each), bool(names_in(want.item))))
+
+        link: list[Goal] = ["partner", "state"] if rule.state else ["partner"] if rule.other else []
+        self._goals = (*rule.ranges, *wants("takes", "promoters"), *link, *wants("takes_other"))
+
+    def matches(
+        self, scene: Scene, home: int, other: int | None, bindings: Bindings, supply: Supply | None
+    ) -> Iterator[Match | Obstacle]:
+        """The complete matches that extend these cells and bindings, and what stopped the others."""
+        start, label = Match(home, other, bindings, self._goals), scene.cells[home].label
+        first = self._unify(start, start.goals, Confirm("label", home, self.rule.home, {}, label))
+        pending: list[Match | Obstacle | Iterator[Match | Obstacle]] = [first]
+        while pending:
+            found = pending.pop()
+            if isinstance(found, Match) and found.goals:
+                self._meter.spend(1 + len(found.goals) // 200)
+                outcomes = self._advance(scene, found, supply)
+                pending += outcomes if isinstance(outcomes, list) else [iter(outcomes)]
+            elif isinstance(found, Match | Obstacle):
+                self._meter.spend()
+                yield found
+            elif (following := next(found, None)) is not None:
+                pending += found, following
+
+    def variables_of(self, match: Match) -> Sequence[str]:
+        """A variable that only absent terms mention is no part of an instance."""
+        if not self._optional:
+            return self.rule.variables
+        absent = self._optional - _bare_names(
+            counted.pattern for read in match.reads for counted in counted_in((read.want.item,))
+        )
+        return [name for name in self.rule.variables if name not in absent]
+
+    def _advance(self, scene: Scene, match: Match, supply: Supply | None) -> Outcomes:
+        problem = None
+        for position, goal in enumerate(match.goals):
+            rest = match.goals[:position] + match.goals[position + 1 :]
+            try:
+                if isinstance(goal, Want):
+                    outcomes = self._want(scene, match, rest, goal, supply)
+                elif isinstance(goal, Confirm):
+                    outcomes = self._confirm(match, rest, goal)
+                elif isinstance(goal, Range):
+                    outcomes = self._range(match, rest, goal, force=goal.index not in self._bare)
+                else:
+                    outcomes = (self._partner if goal == "partner" else self._state)(scene, match, rest)
+            except EvaluationError as error:
+                outcomes, problem = None, problem or error.message
+            if outcomes is not None:
+                return outcomes
+        return self._force(scene, match, supply, problem)
+
+    def _force(self, scene: Scene, match: Match, supply: Supply | None, problem: str | None) -> Outcomes:
+        """Loop over an index; else let any waiting term bind its variables; else the error is a real one."""
+        goals = match.goals
+        choices = [(goal, goals[:position] + goals[position + 1 :]) for position, goal in enumerate(goals)]
+        for goal, rest in choices:
+            if isinstance(goal, Range):
+                try:
+                    return self._range(match, rest, goal, force=True) or ()
+                except EvaluationError as error:
+                    problem, choices = error.message, []
+                    break
+        searches = [
+            self._search(scene, match, rest, goal, goal.item, None, supply)
+            for goal, rest in choices
+            if isinstance(goal, Want) and isinstance(goal.item, Counted) and goal.term is None
+        ]
+        if possible := [search for search in searches if search is not None]:
+            return chain.from_iterable(possible)
+        failed = match.then(())
+        failed.problem = problem
+        return [failed]
+
+    def _range(self, match: Match, rest: tuple[Goal, ...], item: Range, force: bool) -> Outcomes | None:
+        earlier = [each.index for each in self.rule.ranges[: self.rule.ranges.index(item)]]
+        value = match.bindings.get(item.index)
+        if (value is None and not force) or any(
+            isinstance(goal, Range) and goal.index in earlier for goal in rest
+        ):
+            return None
+        scope = {index: match.bindings[index] for index in earlier}
+        values = self._ranges.bounds(item, scope)
+        if value is not None:
+            inside = isinstance(value, float) and value.is_integer() and int(value) in values
+            values = range(int(value), int(value) + 1) if inside else range(0)
+        self._meter.spend(len(values) // 4)
+        chosen: Iterable[float] = map(float, values)
+        if condition := item.condition:
+            chosen = [one for one in chosen if self._ranges.truth(condition, {**scope, item.index: one})]
+        if not values or not chosen:
+            return [match.fail("range", match.home, node=item)]
+        return (match.then(rest, {**match.bindings, item.index: one}) for one in chosen)
+
+    def _want(
+        self, scene: Scene, match: Match, rest: tuple[Goal, ...], want: Want, supply: Supply | None
+    ) -> Outcomes | None:
+        item, cell = want.item, match.cell_for(want)
+        if isinstance(item, Each):
+            indices = [each.index for each in item.ranges]
+            scopes = self.evaluator.expand(item.ranges, match.bindings)
+            slots = ({index: scope[index] for index in indices} for scope in scopes)
+            return [
+                match.then((*(Want(want.side, term, slot) for slot in slots for term in item.terms), *rest))
+            ]
+        scope = {**match.bindings, **want.locals} if want.locals else match.bindings
+        count = self.evaluator.count(item, scope)
+        if not count:
+            return [match.then(rest)]
+        term = want.term
+        if term is None:
+            known = self._known(item.pattern, scope)
+            if len(known) < len(item.pattern.fields):
+                if cell == ENVIRONMENT_ID and item.pattern.head in self._endless:
+                    return None  # other goals may bind its fields to those of an unlimited object
+                found = self._search(scene, match, rest, want, item, count, supply, known)
+                if found is not None:
+                    return found
+            term = (
+                self.evaluator.term(item.pattern, scope) if item.pattern.fields else Term(item.pattern.name)
+            )
+        if cell != ENVIRONMENT_ID or term not in self._unlimited:
+            has = want.held(scene, cell, term, supply)
+            if has < count:
+                return [match.fail(want.kind, cell, term=term, needs=count, has=has)]
+        found_match = match.then(rest)
+        found_match.reads += (Read(want, cell, term, count),)
+        return [found_match]
+
+    def _search(
+        self,
+        scene: Scene,
+        match: Match,
+        rest: tuple[Goal, ...],
+        want: Want,
+        item: Counted,
+        count: int | None,
+        supply: Supply | None,
+        known: dict[int, Value] | None = None,
+    ) -> Outcomes | None:
+        """Bind a term's open fields to those of each counted object. None if it has nothing to bind."""
+        scope, cell, pattern = {**match.bindings, **want.locals}, match.cell_for(want), item.pattern
+        known = self._known(pattern, scope) if known is None else known
+        open_fields = (field for position, field in enumerate(pattern.fields) if position not in known)
+        if not any(isinstance(field, Wildcard) or self._place(field, scope) for field in open_fields):
+            return None
+        terms = scene.cells[cell].find(pattern.head, known)
+        if not terms:
+            return [match.fail(want.kind, cell, node=pattern, bindings=scope, needs=count or 1)]
+        outcomes = (
+            self._unify(
+                match,
+                (want._replace(term=term), *rest),
+                Confirm(want.kind, cell, pattern, want.locals, term),
+            )
+            for term in terms
+            if supply is None or want.held(scene, cell, term, supply)
+        )
+        return outcomes if len(terms) > 1 else list(outcomes)
+
+    def _partner(self, scene: Scene, match: Match, rest: tuple[Goal, ...]) -> Outcomes:
+        pattern = self.rule.other
+        assert pattern is not None
+        cells = (
+            [match.other]
+            if match.other is not None
+            else scene.find(pattern.head, self._known(pattern, match.bindings))
+        )
+        if not set(cells) - {match.home}:
+            yield match.fail("partner", match.home, node=pattern)
+        for cell in cells:
+            if cell != match.home:
+                joined = match.then(rest)
+                joined.other = cell
+                yield self._unify(
+                    joined, rest, Confirm("partner", cell, pattern, {}, scene.cells[cell].label)
+                )
+
+    def _state(self, scene: Scene, match: Match, rest: tuple[Goal, ...]) -> Outcomes:
+        assert self.rule.state is not None and match.other is not None
+        channel = scene.channel(match.home, match.other)
+        if channel is None or (state := scene.tissue.states[channel]) is None:
+            return [match.fail("channel", match.other)]
+        return [self._unify(match, rest, Confirm("state", match.other, self.rule.state[0], {}, state))]
+
+    def _unify(self, match: Match, rest: tuple[Goal, ...], goal: Confirm) -> Match | Obstacle:
+        """Give the pattern's unbound variables the term's values. Its other fields are compared later."""
+        pattern, term, bindings, compare = goal.pattern, goal.term, match.bindings, False
+        if pattern.name != term.name or len(pattern.fields) != len(term.fields):
+            return match.fail(goal.kind, goal.cell, node=pattern, term=term)
+        for field, value in zip(pattern.fields, term.fields, strict=True):
+            if place := self._place(field, {**bindings, **goal.locals} if goal.locals else bindings):
+                bindings = _with(bindings, place, value)
+            else:
+                compare = True
+        return match.then((goal, *rest) if compare else rest, bindings)
+
+    def _confirm(self, match: Match, rest: tuple[Goal, ...], goal: Confirm) -> Outcomes:
+        scope = {**match.bindings, **goal.locals}
+        for field, value in zip(goal.pattern.fields, goal.term.fields, strict=True):
+            if not isinstance(field, Wildcard) and self.evaluator.field(field, scope) != value:
+                seen = None if goal.kind in ("object", "promoter") else goal.term
+                return [match.fail(goal.kind, goal.cell, node=goal.pattern, bindings=scope, term=seen)]
+        return [match.then(rest)]
+
+    def _known(self, pattern: Pattern, scope: Bindings) -> dict[int, Value]:
+        """The fields that can be computed now, by position."""
+        known = {}
+        for position, field in enumerate(pattern.fields):
+            if not isinstance(field, Wildcard) and not self._place(field, scope):
+                try:
+                    known[position] = self.evaluator.field(field, scope)
+                except EvaluationError:
+                    continue
+        return known
+
+    def _place(self, field: Expression, scope: Bindings) -> tuple[Any, ...]:
+        """The variable, or the slot of a wide one, that the field would bind; else nothing."""
+        if isinstance(field, Name):
+            return (field.name,) if field.name not in scope and field.name in self.rule.variables else ()
+        if not self.rule.wide_variables:
+            return ()
+        base, indices = slot_of(field)
+        if not (isinstance(base, Name) and base.name in self.rule.wide_variables):
+            return ()
+        try:
+            place = (base.name, *(self.evaluator.field(index, scope) for index in indices))
+        except EvaluationError:
+            return ()
+        inner: Any = scope
+        for key in place:
+            if not isinstance(inner, dict):  # a value of a vector that a slot holds
+                break
+            if key not in inner:
+                return place
+            inner = inner[key]
+        return ()
+
+
+def _bare_names(patterns: Iterable[Pattern]) -> set[str]:
+    return {field.name for pattern in patterns for field in pattern.fields if isinstance(field, Name)}
+
+
+def _with(bindings: Any, place: tuple[Any, ...], value: Value) -> Bindings:
+    key = place[0]
+    return {**bindings, key: _with(bindings.get(key, {}), place[1:], value) if place[1:] else value}

@@ -1,0 +1,137 @@
+"""Every step that a tissue can take.
+
+Instances that compete for nothing are settled at once. The others fall into groups that do not affect each
+other, and a step is one way to fill each group. Steps come lazily, since there may be no end to them.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from copy import copy
+from itertools import chain, islice, tee
+
+from psystem.model.model import Model
+from psystem.reference.effort import Meter
+from psystem.reference.filling import Candidate, depth_first, fillings
+from psystem.reference.instance import Effect, Instance
+from psystem.reference.matcher import REMEMBERED, Matcher
+from psystem.reference.selection import Chosen, Conditions, Resource, capacity
+from psystem.reference.tissue import Tissue
+from psystem.reference.transition import add_effects
+
+Step = tuple[Chosen, Effect]
+FEW_WAYS = 16
+
+
+class Enumerator:
+    def __init__(self, model: Model, meter: Meter | None = None) -> None:
+        self.model, self.meter = model, meter or Meter()
+        self.matcher = Matcher(model, self.meter)
+        self.conditions = Conditions(model)
+        self._known_ways: dict[tuple[Instance, ...], list[Chosen]] = {}
+
+    def enabled(self, tissue: Tissue) -> list[Instance]:
+        """The instances that a step may use. There are none exactly when the tissue has halted."""
+        instances = self.matcher.all_instances(tissue)
+        if self.conditions.weak or not self.model.priorities:
+            return instances
+        present = defaultdict(set)
+        for instance in instances:
+            present[instance.home].add(instance.number)
+        higher = self.conditions.higher
+        return [found for found in instances if higher[found.number].isdisjoint(present[found.home])]
+
+    def steps(self, tissue: Tissue, instances: list[Instance]) -> Iterator[Step]:
+        """The steps made of these enabled instances: at least one for each result, up to the cells' ids."""
+        if self.conditions.mode == "sequential":
+            yield from ((((instance, 1),), instance.effect) for instance in instances)
+            return
+        greedy = self.conditions.mode in ("maximal", "flat")
+        candidates = self._candidates(tissue, instances)
+        settled = tuple((one.instance, one.most) for one in candidates if greedy and not one.shares)
+        groups = self._groups(tissue, [one for one in candidates if one.shares or not greedy])
+        ways = [self._ways(tissue, group) for group in groups]
+        seen: set[Hashable] = set()
+
+        def extend(level: int, step: Step) -> Iterator[Step]:
+            for more in copy(ways[level]):
+                chosen, effect = step[0] + more, add_effects(more, step[1])
+                self.meter.spend(3 + len(effect) // 2 + len(chosen) // 16)
+                if (key := (level, bool(chosen), frozenset(effect.items()))) not in seen:
+                    seen.add(key)
+                    yield chosen, effect
+
+        nothing: Step = (), {}
+        base = add_effects(settled)
+        for chosen, effect in depth_first(nothing, len(ways), extend):
+            self.meter.spend(len(base) // 4)
+            if settled or chosen:
+                yield settled + chosen, add_effects(chosen, base) if base else effect
+
+    def _ways(self, tissue: Tissue, group: list[Candidate]) -> Iterable[Chosen]:
+        """The group's fillings. Each copy of the result starts from the first, and computes none twice."""
+        key = tuple([candidate.instance for candidate in group])
+        if key in self._known_ways:
+            return self._known_ways[key]
+        ways = fillings(group, tissue, self.conditions, self.meter)
+        first = list(islice(ways, FEW_WAYS))
+        if len(first) == FEW_WAYS:
+            return tee(chain(first, ways), 1)[0]
+        if all(
+            instance.other is None for instance in key
+        ):  # the matcher gives an unchanged cell the same ones
+            if len(self._known_ways) > REMEMBERED:
+                self._known_ways.clear()
+            self._known_ways[key] = first
+        return first
+
+    def _candidates(self, tissue: Tissue, instances: list[Instance]) -> list[Candidate]:
+        """Each instance with the most that it can apply, and its shares of what may run out."""
+        distinct: dict[Hashable, Candidate] = {}
+        wanted: dict[Resource, int] = defaultdict(int)
+        for instance in instances:
+            self.meter.spend(3 + len(instance.effect) // 2)
+            demands = self.conditions.demands(instance)
+            key = instance.number, instance.cells, frozenset(demands.items()), instance.outcome
+            if key not in distinct:  # `a(x) a(y)` matches each pair twice
+                limits = (capacity(tissue, resource) // share for resource, share in demands.items())
+                most = 1 if instance.fault else min(limits)
+                distinct[key] = Candidate(instance, most, demands)
+                for resource, share in demands.items():
+                    wanted[resource] += most * share
+        scarce = {resource for resource, total in wanted.items() if total > capacity(tissue, resource)}
+        return [
+            Candidate(instance, most, {key: share for key, share in demands.items() if key in scarce})
+            for instance, most, demands in distinct.values()
+        ]
+
+    def _groups(self, tissue: Tissue, candidates: list[Candidate]) -> list[list[Candidate]]:
+        """Candidates joined by a scarce resource, by a home under `minimal`, or by cells that are alike."""
+        cells = {cell for candidate in candidates for cell in candidate.instance.cells}
+        alike = defaultdict(list)
+        for cell in cells:
+            alike[tissue.cells[cell]].append(cell)
+
+        def ties(candidate: Candidate) -> Iterator[Hashable]:
+            yield from candidate.shares
+            if self.conditions.mode == "minimal":
+                yield candidate.instance.home
+            if len(alike) < len(cells):
+                ends = (tissue.cells[cell] for cell in candidate.instance.cells)
+                yield from (contents for contents in ends if len(alike[contents]) > 1)
+
+        tied = defaultdict(list)
+        for position, candidate in enumerate(candidates):
+            for tie in ties(candidate):
+                tied[tie].append(position)
+        groups, unplaced = [], set(range(len(candidates)))
+        for first in range(len(candidates)):
+            if first in unplaced:
+                unplaced.remove(first)
+                group = [first]
+                for position in group:
+                    for tie in ties(candidates[position]):
+                        joined = unplaced.intersection(tied.pop(tie, ()))
+                        unplaced -= joined
+                        group += joined
+                groups.append([candidates[position] for position in sorted(group)])
+        return groups

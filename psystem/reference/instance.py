@@ -1,0 +1,124 @@
+"""What matching a rule gives: an instance, or an obstacle to one."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from psystem.language.evaluation.closures import Bindings
+from psystem.language.evaluation.evaluator import Evaluator
+from psystem.language.evaluation.operations import EvaluationError
+from psystem.language.notation.expression_parser import ANONYMOUS
+from psystem.model.configuration import ENVIRONMENT_ID
+from psystem.model.model import ObjectSet, Rule
+from psystem.model.overview import shorten
+from psystem.model.syntax import Node
+from psystem.model.terms import Term, format_value
+
+Effect = dict[tuple[str, int, Any], int]
+"""What applications do. Effects add up, and have four kinds of key:
+
+    ("object", cell, term)      the change in its count
+    ("state", channel, term)    the new state
+    ("fate", cell, Fate)        what becomes of the cell at the end of the step
+    ("fault", cell, message)    the run stops with this error
+"""
+
+
+Kind = Literal["label", "range", "object", "promoter", "partner", "channel", "state", "inhibitor", "guard"]
+
+
+class Fate(NamedTuple):
+    rule: int
+    labels: tuple[Term, ...]
+    """The rule's `into`."""
+    products: tuple[tuple[tuple[Term, int], ...], ...] = ()
+    """Of a split: what each daughter gets."""
+
+
+class Obstacle(NamedTuple):
+    """Why some values of a rule's variables give no instance."""
+
+    kind: Kind
+    cell: int
+    bindings: Bindings
+    progress: int
+    """How many of the rule's conditions held before this one."""
+    node: Node | None = None
+    """The pattern, range or guard that failed."""
+    term: Term | None = None
+    """The object or the state in question."""
+    needs: int = 1
+    has: int = 0
+
+
+@dataclass(eq=False)
+class Instance:
+    """A rule, with cells and values for which it could apply on its own."""
+
+    number: int
+    """The rule's index in the model."""
+    rule: Rule
+    home: int
+    other: int | None
+    channel: int | None
+    """The index of its channel, if that has a state."""
+    bindings: Bindings
+    choice: Hashable
+    """Tells it from the other instances in the same cells."""
+    takes: Effect
+    """Counted objects only."""
+    problem: str | None
+    """An error that matching met. It stops the run only if the instance is chosen."""
+    evaluator: Evaluator
+    unlimited: ObjectSet
+
+    @cached_property
+    def cells(self) -> tuple[int, ...]:
+        return (self.home,) if self.other is None else (self.home, self.other)
+
+    @cached_property
+    def effect(self) -> Effect:
+        """Of one application."""
+        problem = self.problem or self.rule.error
+        if problem is None:
+            try:
+                return self._changes()
+            except EvaluationError as error:
+                problem = error.message
+        values = f" with {values}" if (values := format_bindings(self.rule, self.bindings)) else ""
+        return {("fault", self.home, f'rule "{self.rule.name}"{values}: {problem}'): 1}
+
+    @cached_property
+    def outcome(self) -> Hashable:
+        return frozenset(self.effect.items())
+
+    @cached_property
+    def fault(self) -> str | None:
+        return next((message for role, _, message in self.effect if role == "fault"), None)
+
+    def _changes(self) -> Effect:
+        rule, evaluator, bindings = self.rule, self.evaluator, self.bindings
+        effect = {key: -count for key, count in self.takes.items()}
+        made = [evaluator.multiset(terms, bindings) for terms in (rule.makes, rule.makes_other)]
+        if rule.changes_cell:
+            labels = tuple(evaluator.term(label, bindings) for label in rule.into)
+            products = tuple(tuple(objects.items()) for objects in made) if rule.splits else ()
+            effect["fate", self.home, Fate(self.number, labels, products)] = 1
+        for cell, objects in zip(() if rule.splits else self.cells, made, strict=False):
+            for term, count in objects.items():
+                if cell != ENVIRONMENT_ID or term not in self.unlimited:
+                    effect["object", cell, term] = effect.get(("object", cell, term), 0) + count
+        if rule.state and self.channel is not None:
+            effect["state", self.channel, evaluator.term(rule.state[1], bindings)] = 1
+        return {key: amount for key, amount in effect.items() if amount}
+
+
+def named_values(rule: Rule, bindings: Bindings) -> dict[str, str]:
+    """The variables that have a name and a value, as rule files write them."""
+    names = (name for name in rule.variables if name in bindings and not ANONYMOUS.fullmatch(name))
+    return {name: format_value(bindings[name]) for name in names}
+
+
+def format_bindings(rule: Rule, bindings: Bindings) -> str:
+    return ", ".join(f"{name} = {shorten(value)}" for name, value in named_values(rule, bindings).items())

@@ -1,0 +1,184 @@
+"""The plain matcher: which instances of a rule could apply, each on its own, and why others cannot.
+
+It shares only the Model and the language with the engine, so that each is a check on the other.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+
+from psystem.language.evaluation.closures import Bindings
+from psystem.language.evaluation.evaluator import Evaluator
+from psystem.language.evaluation.operations import EvaluationError
+from psystem.model.configuration import ENVIRONMENT_ID
+from psystem.model.model import Model, Rule
+from psystem.model.syntax import Counted, Name, Number, Terms, Wildcard
+from psystem.model.terms import ENVIRONMENT, Head, Term
+from psystem.reference.binder import Binder
+from psystem.reference.effort import Meter
+from psystem.reference.instance import Effect, Instance, Kind, Obstacle
+from psystem.reference.partial_match import Match, Supply
+from psystem.reference.tissue import Contents, Scene, Tissue
+
+REMEMBERED = 20_000
+LAST = 10**9
+"""The progress of a match that has found all its terms."""
+
+
+class Matcher:
+    def __init__(self, model: Model, meter: Meter | None = None) -> None:
+        self.model, self._meter = model, meter or Meter()
+        self._channels = {
+            ends: number
+            for number, (source, target, _) in enumerate(model.initial.channels)
+            for ends in ((source, target), (target, source))
+        }
+        self._by_home: dict[Head, list[tuple[int, frozenset[str]]]] = defaultdict(list)
+        for number, rule in enumerate(model.rules):
+            self._by_home[rule.home.head].append((number, _names_needed(rule)))
+        self.binder = lru_cache(None)(lambda number: Binder(model, model.rules[number], self._meter))
+        self._rules_for = lru_cache(REMEMBERED)(self._find_rules)
+        self._own_instances: dict[tuple[int, Contents], list[Instance]] = {}
+
+    def scene(self, tissue: Tissue) -> Scene:
+        return Scene(tissue, self._channels)
+
+    def rules_at(self, contents: Contents) -> list[int]:
+        """The rules that might have an instance with this home, to judge by names alone."""
+        return self._rules_for(contents.label.head, contents.names)
+
+    def all_instances(self, tissue: Tissue) -> list[Instance]:
+        scene, rules = self.scene(tissue), self.model.rules
+        instances: list[Instance] = []
+        if len(self._own_instances) > REMEMBERED:
+            self._own_instances.clear()
+        for home, contents in tissue.cells.items():
+            self._meter.spend(_cost(len(instances)))
+            numbers = self.rules_at(contents)
+            if (own := self._own_instances.get((home, contents))) is None:
+                inner = (number for number in numbers if not rules[number].other)
+                own = [found for number in inner for found in self.instances(scene, number, home)]
+                self._own_instances[home, contents] = own
+            instances += own
+            for number in numbers:
+                if rules[number].other:
+                    instances += self.instances(scene, number, home)
+        return instances
+
+    def instances(
+        self, scene: Scene, number: int, home: int, supply: Supply | None = None
+    ) -> Iterator[Instance]:
+        """With `supply`, only those that can take their objects from it."""
+        return (
+            found
+            for found in self.attempts(scene, number, home, supply=supply)
+            if isinstance(found, Instance)
+        )
+
+    def attempts(
+        self,
+        scene: Scene,
+        number: int,
+        home: int,
+        other: int | None = None,
+        bindings: Bindings | None = None,
+        supply: Supply | None = None,
+    ) -> Iterator[Instance | Obstacle]:
+        """Every instance with these cells and bindings, and the obstacle that ended each other attempt."""
+        binder, seen = self.binder(number), set()
+        for match in binder.matches(scene, home, other, bindings or {}, supply):
+            found = match if isinstance(match, Obstacle) else self._finish(scene, number, binder, match)
+            if isinstance(found, Instance):
+                if (found.other, found.choice) in seen:
+                    continue
+                seen.add((found.other, found.choice))
+                self._meter.spend(5 + _cost(len(seen)))
+            yield found
+
+    def _find_rules(self, label: Head, names: frozenset[str]) -> list[int]:
+        self._meter.spend(len(self._by_home[label]) // 16)
+        return [number for number, needed in self._by_home[label] if needed <= names]
+
+    def _finish(self, scene: Scene, number: int, binder: Binder, match: Match) -> Instance | Obstacle:
+        """Test what concerns a whole match: its terms added up, its inhibitors, its guard and its channel."""
+        rule, evaluator, home, bindings = binder.rule, binder.evaluator, match.home, match.bindings
+        takes: Effect = {}
+        promoters: Effect = {}
+        for want, cell, term, copies in match.reads:
+            if cell != ENVIRONMENT_ID or term not in self.model.unlimited:
+                total, key = promoters if want.side == "promoters" else takes, ("object", cell, term)
+                needs = total[key] = total.get(key, 0) + copies
+                if needs > (has := scene.cells[cell].objects.get(term, 0)):
+                    kind: Kind = "object" if total is takes else "promoter"
+                    return Obstacle(kind, cell, bindings, LAST, term=term, needs=needs, has=has)
+        problem = match.problem
+        try:
+            if found := self._inhibitor(evaluator, rule.inhibitors, scene.cells[home], bindings):
+                return Obstacle("inhibitor", home, bindings, LAST + 1, None, *found)
+        except EvaluationError as error:
+            problem = problem or error.message
+        try:
+            if rule.guard and not evaluator.truth(rule.guard, bindings):
+                return Obstacle("guard", home, bindings, LAST + 2, rule.guard)
+        except EvaluationError as error:
+            problem = problem or error.message
+        channel = None
+        if match.other is not None and self.model.channels is not None:
+            channel = scene.channel(home, match.other)
+            ends = f"{scene.cells[home].label} and {scene.cells[match.other].label}"
+            if channel is None:
+                problem = problem or f"no channel joins {ends}"
+            elif scene.tissue.states[channel] is None:
+                channel = None
+            elif rule.state is None:
+                problem = problem or f"it has no state, but the channel between {ends} has one"
+        bounded = takes or channel is not None or rule.changes_cell or rule.error is not None
+        if not bounded and self.model.semantics.mode not in ("flat", "sequential"):
+            problem = problem or "it takes no counted object, so it would apply without end"
+        slots = frozenset((*read.want.locals.values(), read.term) for read in match.reads if read.want.locals)
+        choice = number, tuple(map(bindings.get, binder.variables_of(match))), slots
+        unlimited = self.model.unlimited
+        return Instance(
+            number, rule, home, match.other, channel, bindings, choice, takes, problem, evaluator, unlimited
+        )
+
+    def _inhibitor(
+        self, evaluator: Evaluator, terms: Terms, home: Contents, bindings: Bindings
+    ) -> tuple[Term | None, int, int] | None:
+        """An object that blocks, the count at which it does, and how many there are (0 if without end)."""
+        for counted, scope in evaluator.flatten(terms, bindings):
+            if not (count := evaluator.count(counted, scope)):
+                continue
+            pattern, unlimited = counted.pattern, self.model.unlimited
+            if home.label == ENVIRONMENT:
+                endless = [
+                    term for term in unlimited.terms if evaluator.match(pattern, term, scope) is not None
+                ]
+                if endless or pattern.head in unlimited.heads:
+                    return min(endless, key=str, default=Term(pattern.name)), count, 0
+            known = {
+                position: evaluator.field(field, scope)
+                for position, field in enumerate(pattern.fields)
+                if not isinstance(field, Wildcard | Name) or (isinstance(field, Name) and field.name in scope)
+            }
+            for term in home.find(pattern.head, known):
+                if home.objects[term] >= count and evaluator.match(pattern, term, scope) is not None:
+                    return term, count, home.objects[term]
+        return None
+
+
+def _cost(found: int) -> int:
+    """Of looking for one more instance. It rises, so that a budget soon stops a tissue that explodes."""
+    return 1 + found // 200
+
+
+def _names_needed(rule: Rule) -> frozenset[str]:
+    """Objects without which the rule surely has no instance in a cell."""
+    if rule.home.name == ENVIRONMENT.name:
+        return frozenset()
+    return frozenset(
+        item.pattern.name
+        for item in rule.takes + rule.promoters
+        if isinstance(item, Counted)
+        and (item.count is None or (isinstance(item.count, Number) and item.count.value))
+    )

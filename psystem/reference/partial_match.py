@@ -1,0 +1,83 @@
+"""What is left to find for a rule, and what has been found so far."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Literal, NamedTuple
+
+from psystem.language.evaluation.closures import Bindings
+from psystem.model.syntax import Counted, Each, Pattern, Range
+from psystem.model.terms import Term
+from psystem.reference.instance import Kind, Obstacle
+from psystem.reference.tissue import Scene
+
+Side = Literal["takes", "takes_other", "promoters"]
+Locals = dict[str, float]
+"""The indices of an `each`."""
+Supply = Callable[[int, Term], int]
+"""How many of an object a cell has to give."""
+
+
+class Want(NamedTuple):
+    """The goal of finding a term, or all those of an `each`."""
+
+    side: Side
+    item: Counted | Each
+    locals: Locals
+    term: Term | None = None
+    """The object, once it has been chosen."""
+
+    @property
+    def kind(self) -> Kind:
+        return "promoter" if self.side == "promoters" else "object"
+
+    def held(self, scene: Scene, cell: int, term: Term, supply: Supply | None) -> int:
+        """A promoter is not used up, so the supply does not bound it."""
+        if supply and self.side != "promoters":
+            return supply(cell, term)
+        return scene.cells[cell].objects.get(term, 0)
+
+
+class Confirm(NamedTuple):
+    """The goal of comparing a matched term's computed fields, once they can be computed."""
+
+    kind: Kind
+    cell: int
+    pattern: Pattern
+    locals: Locals
+    term: Term
+
+
+Goal = Want | Confirm | Range | Literal["partner", "state"]
+
+
+class Read(NamedTuple):
+    want: Want
+    cell: int
+    term: Term
+    copies: int
+
+
+class Match:
+    """A match in the making. It is complete when no goal is left."""
+
+    __slots__ = ("bindings", "goals", "home", "other", "problem", "reads")
+
+    def __init__(self, home: int, other: int | None, bindings: Bindings, goals: tuple[Goal, ...]) -> None:
+        self.home, self.other, self.bindings, self.goals = home, other, bindings, goals
+        self.reads: tuple[Read, ...] = ()
+        self.problem: str | None = None
+
+    def then(self, goals: tuple[Goal, ...], bindings: Bindings | None = None) -> "Match":
+        match = Match(self.home, self.other, self.bindings if bindings is None else bindings, goals)
+        match.reads, match.problem = self.reads, self.problem
+        return match
+
+    def cell_for(self, want: Want) -> int:
+        return self.other if want.side == "takes_other" and self.other is not None else self.home
+
+    def fail(self, kind: Kind, cell: int, **details: Any) -> Obstacle:
+        progress = 2 * len(self.reads) + (self.other is not None) + 1
+        return Obstacle(kind, cell, details.pop("bindings", self.bindings), progress, **details)
+
+
+Outcomes = Iterable[Match | Obstacle]
+"""The ways on from a match. A single way comes as a list, so that nothing is kept to backtrack to."""

@@ -1,0 +1,125 @@
+"""Which instances may go together in one step.
+
+Every limit on a step is put as a resource, of which each application demands a share:
+
+    ("object", cell, term)   as many as the cell holds at the start of the step
+    ("channel", index, None) one, if the channel has a state
+    ("change", cell, None)   one division, separation, dissolution or relabelling
+    ("cell", cell, None)     a split demands all of it, and any other use of the cell a crumb
+    ("once", cell, instance) one, in the mode `flat`
+    ("step", 0, None)        one, in the mode `sequential`
+"""
+
+from collections import defaultdict
+from typing import Any
+
+from psystem.model.model import Model
+from psystem.model.priorities import outranked_by
+from psystem.reference.instance import Instance
+from psystem.reference.tissue import Tissue
+
+Resource = tuple[str, int, Any]
+Chosen = tuple[tuple[Instance, int], ...]
+"""A step: instances, and how many times each applies."""
+
+WHOLE_CELL = 2**256  # more than all the applications that a step can hold
+
+
+def capacity(tissue: Tissue, resource: Resource) -> int:
+    kind, owner, term = resource
+    if kind == "object":
+        return tissue.cells[owner].objects.get(term, 0)
+    return WHOLE_CELL if kind == "cell" else 1
+
+
+class Conditions:
+    """A model's semantics and priorities, as they bear on choosing a step."""
+
+    def __init__(self, model: Model) -> None:
+        self.mode, self.division = model.semantics.mode, model.semantics.division
+        self.weak = model.semantics.priority == "weak"
+        self.higher = _higher_rules(model)
+        self.evicts = self.weak or self.division == "communication-first"
+        self._rules = model.rules
+        self._can_split = any(rule.splits for rule in model.rules)
+
+    def demands(self, instance: Instance) -> dict[Resource, int]:
+        """What one application uses up."""
+        rule, home = instance.rule, instance.home
+        demands: dict[Resource, int] = {}
+        if instance.channel is not None:
+            demands["channel", instance.channel, None] = 1
+        if rule.splits:
+            demands["cell", home, None] = WHOLE_CELL
+        elif self._can_split and not (rule.kind == "evolve" and self.division == "after-evolution"):
+            demands.update((("cell", cell, None), 1) for cell in instance.cells)
+        if rule.changes_cell:
+            demands["change", home, None] = 1
+        demands.update(instance.takes)
+        if self.mode == "flat":
+            demands["once", home, (instance.other, instance.choice)] = 1
+        elif self.mode == "sequential":
+            demands["step", 0, None] = 1
+        return demands
+
+    def gives_way(self, rival: Instance, number: int, home: int) -> bool:
+        """Whether `rival` is taken out of a step before asking if that rule could be added in that cell."""
+        if self.division == "communication-first" and rival.rule.splits and not self._rules[number].splits:
+            return True
+        return self.weak and rival.home == home and number in self.higher[rival.number]
+
+
+class Selection:
+    """The instances of one step, and the resources that they hold."""
+
+    def __init__(self, conditions: Conditions, tissue: Tissue, chosen: Chosen = ()) -> None:
+        self._conditions, self._tissue = conditions, tissue
+        self._holders: dict[Resource, list[tuple[Instance, int]]] = defaultdict(list)
+        self._held: dict[Resource, int] = defaultdict(int)
+        self.homes: set[int] = set()
+        for instance, count in chosen:
+            self.add(instance, count)
+
+    def add(self, instance: Instance, count: int) -> None:
+        self.homes.add(instance.home)
+        for resource, share in self._conditions.demands(instance).items():
+            self._holders[resource].append((instance, share * count))
+            self._held[resource] += share * count
+
+    def left(self, resource: Resource) -> int:
+        return capacity(self._tissue, resource) - self._held.get(resource, 0)
+
+    def holders(self, resource: Resource) -> list[tuple[Instance, int]]:
+        return self._holders.get(resource, [])
+
+    def open_to(self, resource: Resource, number: int, home: int) -> int:
+        """What is left for that rule in that cell, once all that gives way to it is taken out."""
+        holders = self.holders(resource) if self._conditions.evicts else ()
+        freed = sum(held for rival, held in holders if self._conditions.gives_way(rival, number, home))
+        return self.left(resource) + freed
+
+    def lacks(self, instance: Instance, count: int = 1) -> Resource | None:
+        """A resource that so many more applications would overdraw."""
+        demands = self._conditions.demands(instance).items()
+        return next((resource for resource, share in demands if share * count > self.left(resource)), None)
+
+    def is_owed(self, home: int) -> bool:
+        """Whether the mode demands that nothing more could be added in this cell."""
+        if self._conditions.mode in ("asynchronous", "sequential"):
+            return not self.homes
+        return self._conditions.mode != "minimal" or home not in self.homes
+
+    def has_room_for(self, instance: Instance) -> bool:
+        demands = self._conditions.demands(instance).items()
+        return all(
+            share <= self.open_to(resource, instance.number, instance.home) for resource, share in demands
+        )
+
+
+def _higher_rules(model: Model) -> list[frozenset[int]]:
+    """For each rule, those that outrank it."""
+    higher = {
+        name: frozenset(number for number, rule in enumerate(model.rules) if rule.name in above)
+        for name, above in outranked_by(model.priorities).items()
+    }
+    return [higher.get(rule.name, frozenset()) for rule in model.rules]

@@ -1,0 +1,108 @@
+"""A configuration in the form that the plain matcher reads."""
+
+from collections.abc import Hashable
+from functools import cached_property
+from typing import NamedTuple
+
+from psystem.model.configuration import ENVIRONMENT_ID, Cell, Channel, Configuration
+from psystem.model.terms import ENVIRONMENT, Head, Multiset, Term, Value
+
+
+class Contents:
+    """A label and its objects. It never changes, and is compared by identity."""
+
+    def __init__(self, label: Term, objects: Multiset) -> None:
+        self.label, self.objects = label, objects
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return frozenset(term.name for term in self.objects)
+
+    @cached_property
+    def _indexes(self) -> dict[tuple[Head, tuple[int, ...]], dict[tuple[Value, ...], list[Term]]]:
+        return {}
+
+    def find(self, head: Head, known: dict[int, Value]) -> list[Term]:
+        """The objects of one shape that have these values at these positions."""
+        index = self._indexes.get((head, tuple(known)))
+        if index is None:
+            index = self._indexes[head, tuple(known)] = {}
+            name, arity = head
+            for term in self.objects:
+                if term.name == name and len(term.fields) == arity:
+                    index.setdefault(tuple([term.fields[position] for position in known]), []).append(term)
+        return index.get(tuple(known.values()), [])
+
+
+class Pool:
+    """Makes one Contents for each label and multiset, so that equal cells are the same object."""
+
+    def __init__(self) -> None:
+        self._by_hash: dict[int, list[Contents]] = {}  # a key of all the objects would triple the memory
+
+    def __call__(self, label: Term, objects: Multiset) -> Contents:
+        alike = self._by_hash.setdefault(hash((label, frozenset(objects.items()))), [])
+        for contents in alike:
+            if contents.label == label and contents.objects == objects:
+                return contents
+        alike.append(Contents(label, objects))
+        return alike[-1]
+
+
+class Tissue(NamedTuple):
+    cells: dict[int, Contents]
+    """By id. The environment is among them."""
+    states: tuple[Term | None, ...]
+    """One for each declared channel."""
+    next_id: int
+
+    @classmethod
+    def of(cls, configuration: Configuration, pool: Pool | None = None) -> "Tissue":
+        make = pool or Contents
+        cells = {ENVIRONMENT_ID: make(ENVIRONMENT, configuration.environment)}
+        cells.update((cell.id, make(cell.label, cell.objects)) for cell in configuration.cells)
+        return cls(cells, tuple(channel.state for channel in configuration.channels), max(cells) + 1)
+
+    def configuration(self, channels: tuple[Channel, ...]) -> Configuration:
+        """`channels` gives the ends of the channels."""
+        environment, *cells = (
+            Cell(id_, cell.label, cell.objects) for id_, cell in sorted(self.cells.items())
+        )
+        states = zip(channels, self.states, strict=True)
+        return Configuration(
+            tuple(cells), environment.objects, tuple(ends._replace(state=state) for ends, state in states)
+        )
+
+    def shape(self) -> Hashable:
+        """Equal for the tissues of one Pool that differ only in their cells' ids."""
+        return tuple(sorted(self.cells.values(), key=id)), self.states
+
+    def name(self, cell: int) -> str:
+        return "the environment" if cell == ENVIRONMENT_ID else f"cell {self.cells[cell].label} #{cell}"
+
+
+class Scene:
+    """A tissue, with its cells and channels found by label."""
+
+    def __init__(self, tissue: Tissue, channels: dict[tuple[Term, Term], int]) -> None:
+        self.tissue, self.cells, self._channels = tissue, tissue.cells, channels
+
+    @cached_property
+    def _bearers(self) -> dict[Term, list[int]]:
+        bearers: dict[Term, list[int]] = {}
+        for cell, contents in self.cells.items():
+            bearers.setdefault(contents.label, []).append(cell)
+        return bearers
+
+    @cached_property
+    def _labels(self) -> Contents:
+        return Contents(ENVIRONMENT, dict.fromkeys(self._bearers, 1))
+
+    def find(self, head: Head, known: dict[int, Value]) -> list[int]:
+        """The cells whose labels have that shape, and these values at these positions."""
+        if len(known) == head.arity:
+            return self._bearers.get(Term(head.name, tuple(known.values())), [])
+        return [cell for label in self._labels.find(head, known) for cell in self._bearers[label]]
+
+    def channel(self, one: int, other: int) -> int | None:
+        return self._channels.get((self.cells[one].label, self.cells[other].label))

@@ -1,0 +1,1 @@
+"""One computation, with its results and its costs."""

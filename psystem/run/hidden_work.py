@@ -1,0 +1,114 @@
+"""Where a model could hide work from the step count: in wide rules, and in its initial configuration."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from psystem.language.evaluation.closures import Bindings
+from psystem.language.evaluation.evaluator import Evaluator
+from psystem.language.evaluation.operations import ARITHMETIC
+from psystem.model.model import CellFamily, Model, Rule
+from psystem.model.syntax import (
+    Binary,
+    Call,
+    Conditional,
+    Each,
+    Expression,
+    Name,
+    Node,
+    Number,
+    Range,
+    Reduction,
+    Unary,
+)
+from psystem.model.tree import children, object_terms
+
+ModelClass = Literal["symbolic", "bounded", "wide"]
+
+
+class InitialSize(NamedTuple):
+    cells: int
+    objects: int
+    data_operations: int
+    """At most this many operators and functions were applied to the data to build it."""
+
+
+def _is_bounded(count: Expression | None, lets: dict[str, Expression]) -> bool:
+    """Whether a count stays below some number, whatever the params and the data."""
+    match count:
+        case None | Number() | Unary("not"):
+            return True
+        case Name(name):
+            return name in lets and _is_bounded(lets[name], lets)
+        case Binary(operator, left, right):
+            return operator not in ARITHMETIC or (_is_bounded(left, lets) and _is_bounded(right, lets))
+        case Conditional(_, then, otherwise):
+            return _is_bounded(then, lets) and _is_bounded(otherwise, lets)
+        case Call("min", arguments):
+            return any(_is_bounded(argument, lets) for argument in arguments)
+    return False
+
+
+def is_wide(rule: Rule) -> bool:
+    """Whether one application can read or write more objects as the input grows."""
+    return any(
+        isinstance(item, Each) or (item.count is not None and not _is_bounded(item.count, dict(rule.lets)))
+        for item in object_terms(rule)
+    )
+
+
+def model_class(model: Model) -> ModelClass:
+    """A `for` index computes nothing at run time: it only abbreviates a list of rules."""
+    if any(map(is_wide, model.rules)):
+        return "wide"
+    return "bounded" if any(len(rule.variables) > len(rule.ranges) for rule in model.rules) else "symbolic"
+
+
+def _reads_data(node: Node) -> bool:
+    if isinstance(node, Call) and node.function in ("rows", "columns"):
+        return False
+    return node == Name("data") or any(map(_reads_data, children(node)))
+
+
+def _works_on_data(node: Node) -> bool:
+    return isinstance(node, Unary | Binary | Call | Reduction) and _reads_data(node)
+
+
+def _hides_work(node: Node) -> bool:
+    return _works_on_data(node) or any(map(_hides_work, children(node)))
+
+
+def _operations(
+    nodes: Iterable[Node], ranges: tuple[Range, ...], evaluator: Evaluator, scope: Bindings
+) -> int:
+    """Those in the nodes, for every value of the ranges, and in the ranges themselves."""
+    working = [node for node in nodes if _hides_work(node)]
+    if not working and not any(map(_hides_work, ranges)):
+        return 0
+    if ranges:
+        first, rest = ranges[0], ranges[1:]
+        total = _operations([first.low, first.high], (), evaluator, scope)
+        for index in evaluator.bounds(first, scope):
+            inner = {**scope, first.index: float(index)}
+            total += _operations([first.condition] if first.condition else [], (), evaluator, inner)
+            if first.condition is None or evaluator.truth(first.condition, inner):
+                total += _operations(working, rest, evaluator, inner)
+        return total
+    total = 0
+    for node in working:
+        if isinstance(node, Each):
+            total += _operations(node.terms, node.ranges, evaluator, scope)
+        elif isinstance(node, Reduction):
+            total += _operations([Unary("-", node.body)], node.ranges, evaluator, scope)  # one fold for each
+        else:
+            total += _works_on_data(node) + _operations(children(node), (), evaluator, scope)
+    return total
+
+
+def initial_size(model: Model) -> InitialSize:
+    initial, operations = model.initial, 0
+    if model.data is not None:
+        evaluator = Evaluator(model.params, data=model.data)
+        for family in (*model.cells, CellFamily(model.output, model.environment + model.unlimited.written)):
+            operations += _operations([family.label, *family.objects], family.ranges, evaluator, {})
+    objects = sum(initial.environment.values()) + sum(sum(cell.objects.values()) for cell in initial.cells)
+    return InitialSize(len(initial.cells), objects, operations)

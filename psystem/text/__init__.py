@@ -1,0 +1,1 @@
+"""Wording and tables that every layer prints with."""

@@ -1,0 +1,100 @@
+"""A run's report: its output, its costs by phase, and its claims."""
+
+from dataclasses import asdict, replace
+
+from psystem.model.model import Model
+from psystem.model.overview import object_words, shorten
+from psystem.model.terms import format_value
+from psystem.run.costs import Cost, Costs
+from psystem.run.run import Run
+from psystem.text.display import Display, printable, right_aligned
+from psystem.text.wording import counted, listing
+
+MOST_OUTPUT_CELLS = 50
+MOST_OUTPUT_ROWS = 100_000
+SEE_ALL = "--full or --json gives all of the output."
+MOST_PARAMS = 12
+CLASSES = {
+    "symbolic": "symbolic: no rule computes a value",
+    "bounded": "bounded: rules compute values, each from a fixed number of objects",
+    "wide": "wide: a rule reads or writes a number of objects that grows with the input",
+}
+VERDICTS = {True: "holds", False: "FAILS", None: "not judged"}
+
+
+def describe_model(model: Model) -> str:
+    sizes = f"{counted(len(model.initial.cells), 'cell')}, {counted(len(model.rules), 'rule')}"
+    params = [
+        f"{name} = {value if isinstance(value, str) else shorten(format_value(value))}"
+        for name, value in model.params.items()
+    ]
+    if len(params) > MOST_PARAMS:
+        params[MOST_PARAMS:] = [f"and {len(params) - MOST_PARAMS} more"]
+    return printable(f"{model.name}: {sizes}" + (f"\nParams: {', '.join(params)}" if params else ""))
+
+
+def output_table(run: Run, full: bool) -> Display:
+    snapshot = run.output_snapshot()
+    cells = sum(len(table) for sort, table in snapshot.tables.items() if sort.role == "label")
+    if not full and (cells > MOST_OUTPUT_CELLS or sum(map(len, snapshot.tables.values())) > MOST_OUTPUT_ROWS):
+        from psystem.view.terminal.configuration import show_snapshot
+
+        table = show_snapshot(snapshot, f"Output: {counted(cells, 'cell')}")
+        return replace(table, indent=" ", notes=[f"  {note}" for note in (*table.notes, SEE_ALL)])
+    rows = []
+    for cell in run.output:
+        words = object_words(cell.objects, full)
+        if any(word.startswith("[") for word in words):
+            words.insert(0, f"{counted(sum(cell.objects.values()), 'object')}:")
+        rows.append([str(cell.label), words])
+    notes = [f"  {SEE_ALL}"] if any(words[0].endswith(":") for _, words in rows) else []
+    return Display(
+        "Output" if rows else "Output: no cell bears that label", rows=rows, notes=notes, indent=" "
+    )
+
+
+def cost_table(costs: Costs) -> Display:
+    def row(name: str, cost: Cost) -> list[str]:
+        numbers = cost.steps, cost.charged_depth, cost.applications, cost.reads, cost.writes
+        return [name, *(f"{number:,}" for number in (*numbers, max(cost.max_reads, cost.max_writes)))]
+
+    rows = [["phase", "steps", "charged depth", "applications", "reads", "writes", "widest"]]
+    rows += [row(name, cost) for name, cost in costs.phases.items()] + [row("total", costs.total)]
+    figures = right_aligned([numbers for _, *numbers in rows])
+    aligned = [[name, *numbers] for (name, *_), numbers in zip(rows, figures, strict=True)]
+    return Display(
+        "Costs", aligned[0], aligned[1:], indent=" ", notes=[f"  {note}" for note in cost_notes(costs)]
+    )
+
+
+def cost_notes(costs: Costs) -> list[str]:
+    total, initial = costs.total, costs.initial
+    start = f"Start: {counted(initial.cells, 'cell')} and {counted(initial.objects, 'object')}"
+    if initial.data_operations:
+        start += f", built with up to {counted(initial.data_operations, 'operation')} on the data"
+    notes = [
+        f"{start}. Peak: {counted(costs.peak_cells, 'cell')} and {counted(costs.peak_objects, 'object')}."
+    ]
+    if total.widest_rule:
+        notes.append(f'Widest rule: "{total.widest_rule}". The model is {CLASSES[costs.model_class]}.')
+    return notes
+
+
+def run_summary(run: Run, data: str | None = None, full: bool = False) -> str:
+    """`data` says which columns of the dataset were used."""
+    steps = counted(run.steps, "step")
+    ending = f"Halted after {steps}" if run.halted else f"Stopped after {steps}, before halting"
+    semantics = ", ".join(f"{option} {value}" for option, value in asdict(run.model.semantics).items())
+    opening = [describe_model(run.model), *filter(None, [data]), f"Semantics: {semantics}."]
+    if any(rule.promoters for rule in run.model.rules):
+        opening[-1] += " Any number of rules may read one promoter at once."
+    parts: list[object] = ["\n".join([*opening, f"{ending} (seed {run.seed})."])]
+    parts += [output_table(run, full), cost_table(run.costs)]
+    if run.claims:
+        parts.append(
+            Display("Claims", rows=[[VERDICTS[holds], says] for says, holds in run.claims], indent=" ")
+        )
+    refusals = {rule.name for rule in run.model.rules if rule.error is not None}
+    if idle := [f'"{name}"' for name in run.costs.never_applied if name not in refusals]:
+        parts.append(printable(f"Never applied: {', '.join(idle) if full else listing(idle)}."))
+    return "\n\n".join(map(str, parts))

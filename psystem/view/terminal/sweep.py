@@ -1,0 +1,127 @@
+"""A sweep as tables for the terminal, and as CSV."""
+
+import csv
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any, TextIO
+
+from psystem.analysis.series import Series, count_names, split_into_series, tally_claims
+from psystem.analysis.sweep import TOTAL, Setting, Trial
+from psystem.text.display import Display, right_aligned
+from psystem.text.wording import counted
+
+SHOWN_SETTINGS = 3
+EVIDENCE = "A formula or a fit describes the runs above: it is evidence, not proof."
+COSTS = ("max_reads", "max_writes", "peak_cells")
+
+
+def format_setting(setting: Setting) -> str:
+    return " ".join(f"{name}={value}" for name, value in setting.items())
+
+
+def short_name(count: str) -> str:
+    """A phase's name, for its count."""
+    return count.removeprefix(f"{TOTAL}(").removesuffix(")")
+
+
+def show_sweep(trials: Sequence[Trial]) -> Iterator[Display]:
+    yield _runs(trials)
+    every = split_into_series(trials)
+    fitted = [series for series in every if series.fits]
+    for series in fitted:
+        yield _fits(series, is_last=series is fitted[-1])
+    if every and not fitted:
+        yield Display(notes=["To find formulas, sweep over at least three sizes."])
+    if tally_claims(trials):
+        yield _claims(trials)
+
+
+def show_failures(trials: Sequence[Trial]) -> Iterator[Display]:
+    """Runs that failed alike are reported together."""
+    by_error = defaultdict(list)
+    for trial in trials:
+        if trial.error:
+            by_error[trial.error].append(trial)
+    for error, failed in by_error.items():
+        yield Display(f"{counted(len(failed), 'run')} failed, at {_places(failed)}:", notes=[error])
+
+
+def write_csv(trials: Sequence[Trial], file: TextIO) -> None:
+    """A row for each run, and a column for each param, count, claimed count and claim."""
+    names = count_names(trials)
+    rows = []
+    for trial in trials:
+        row: dict[str, Any] = {**trial.over, **trial.report.get("params", {})}
+        if not trial.error:
+            row |= {name: trial.report[name] for name in ("seed", "halted")}
+            row |= {name: trial.counts.get(name, 0) for name in names}
+            row |= {name: trial.report[name] for name in COSTS}
+            row |= {f"claimed {name}": value for name, value in trial.claimed.items()}
+            row |= {f"claim: {says}": holds for says, holds in trial.verdicts}
+        rows.append(row)
+    header = list(dict.fromkeys(name for row in rows for name in row))
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow([*map(_cell, header), "error"])
+    for trial, row in zip(trials, rows, strict=True):
+        writer.writerow([*(_cell(row.get(name)) for name in header), _cell(trial.error)])
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"  # or a spreadsheet would run it
+    return value
+
+
+def _runs(trials: Sequence[Trial]) -> Display:
+    names = count_names(trials)
+    over = list(trials[0].over)
+    rows = [[*over, *map(short_name, names)]]
+    for trial in trials:
+        counts = trial.counts
+        measured = [f"{counts.get(name, 0):,}" if counts else "-" for name in names]
+        rows.append([*(str(trial.over[name]) for name in over), *measured])
+    header, *body = right_aligned(rows)
+    return Display(
+        header=[*header, "claims"], rows=[[*row, _status(t)] for row, t in zip(body, trials, strict=True)]
+    )
+
+
+def _status(trial: Trial) -> str:
+    if not trial.halted:
+        return "run failed" if trial.error else "did not halt"
+    failed = sum(not holds for _, holds in trial.verdicts)
+    if failed:
+        return f"{failed} of {len(trial.verdicts)} {'FAILS' if failed == 1 else 'FAIL'}"
+    return "hold" if trial.verdicts else "none"
+
+
+def _fits(series: Series, is_last: bool) -> Display:
+    rows = [
+        [name, f"= {fit}" if fit.exact else str(fit)] if (fit := series.fits.get(name)) else [name, "no fit"]
+        for name in series.counts
+    ]
+    notes = [EVIDENCE] * is_last
+    if any("[" in fit.text for fit in series.fits.values()):
+        notes.insert(0, "[x] is 1 in a run whose output has the object x, and otherwise 0.")
+    if len(series.swept) > 1 and not all(fit.exact for fit in series.fits.values()):
+        notes.insert(0, f"A growth is that of the greatest count at each {series.size}.")
+    title = f"Formulas for {format_setting(series.options)}" if series.options else "Formulas"
+    return Display(title, rows=rows, notes=notes, indent=" ")
+
+
+def _claims(trials: Sequence[Trial]) -> Display:
+    rows = []
+    for says, held, failed in tally_claims(trials):
+        runs = counted(len(held) + len(failed), "run")
+        rows.append([f"FAILS in {len(failed):,} of {runs}" if failed else f"holds in {runs}", says])
+        if failed and held:
+            rows.append(["", f"at {_places(failed)}"])
+    return Display("Claims", rows=rows, indent=" ")
+
+
+def _places(trials: Sequence[Trial]) -> str:
+    places = [format_setting(trial.over) for trial in trials[:SHOWN_SETTINGS]]
+    more = len(trials) - len(places)
+    return "; ".join(places + [f"and {more:,} more"] * (more > 0))
