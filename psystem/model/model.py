@@ -56,6 +56,8 @@ class Rule:
     promoters: Terms = ()
     inhibitors: Terms = ()
     guard: Expression | None = None
+    weight: Expression | None = None
+    """How likely an instance is to be drawn, beside its rivals: finite and above 0. None stands for 1."""
     lets: tuple[tuple[str, Expression], ...] = ()
     ranges: tuple[Range, ...] = ()
     variables: tuple[str, ...] = ()

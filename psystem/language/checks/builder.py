@@ -47,6 +47,7 @@ def build_model(draft: Model, limits: Limits = Limits(), *, partial: bool = Fals
     if model.semantics.division == "communication-first":
         refusals.refuse_dividing_above_others(model)
     refusals.refuse_unbounded(model)
+    refusals.refuse_bad_weights(model)
     if missing:
         return model
     if peak := model.peak_expression:

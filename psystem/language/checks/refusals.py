@@ -1,12 +1,14 @@
 """Rules that the semantics cannot give a meaning to, found at load."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
 
-from psystem.errors import ModelError, PSystemError
+from psystem.errors import LimitError, ModelError, PSystemError
 from psystem.language.checks.variables import taken_from_environment
 from psystem.language.evaluation.closures import Bindings
 from psystem.language.evaluation.evaluator import written_count
 from psystem.language.evaluation.known_instances import Preview, Sketch
+from psystem.language.evaluation.operations import UnknownNameError
 from psystem.language.notation.printer import format_pattern
 from psystem.model.configuration import Channel
 from psystem.model.model import Model, Rule
@@ -64,6 +66,22 @@ def refuse_unbounded(model: Model) -> None:
             raise ModelError(
                 f'rule "{rule.name}" takes {takes}, so it would apply without end', rule.span, hint
             )
+
+
+def refuse_bad_weights(model: Model) -> None:
+    """The engine checks a weight that depends on what is matched."""
+    for rule in model.rules:
+        if rule.weight is None:
+            continue
+        preview = Preview.of(rule, model.params)
+        for position, member in enumerate(preview.allowed(rule.guard)):
+            if position == 0:
+                with suppress(UnknownNameError, LimitError):
+                    preview.evaluator.weight(rule.weight)
+                    break  # it is the same for all
+            if preview.is_true(rule.guard, member):
+                with suppress(UnknownNameError, LimitError):
+                    preview.evaluator.weight(rule.weight, member)
 
 
 def _is_always_taken(item: Counted | Each) -> bool:

@@ -14,7 +14,7 @@ from psystem.model.tree import is_ground, names_in, object_terms
 
 def bind_rule(rule: Rule, given: Given, unlimited: ObjectSet) -> Rule:
     """The rule with its variables listed and each `_` named."""
-    if not (rule.ranges or rule.lets or rule.guard) and all(
+    if not (rule.ranges or rule.lets or rule.guard or rule.weight) and all(
         map(is_ground, (*object_terms(rule), *rule.labels, *rule.into, *(rule.state or ())))
     ):
         return rule
@@ -103,7 +103,7 @@ def _check_uses(rule: Rule, scope: Scope) -> None:
     scope.verb = "makes"
     scope.check(*rule.makes, *rule.makes_other, *rule.into, new_state)
     scope.verb = "uses"
-    scope.check(rule.guard)
+    scope.check(rule.guard, rule.weight)
     for name, value in rule.lets:
         if name not in scope.used_lets:
             scope.check(Name(name, span=value.span))

@@ -10,6 +10,7 @@ from psystem.language.evaluation.operations import (
     ARITHMETIC,
     ORDERINGS,
     EvaluationError,
+    UnknownNameError,
     add_in_order,
     apply,
     as_integer,
@@ -150,7 +151,7 @@ class Compiler:
             try:
                 return bindings[name]
             except KeyError:
-                raise EvaluationError(f"{name} has no value", node.span) from None
+                raise UnknownNameError(f"{name} has no value", node.span) from None
 
         return variable
 
@@ -160,7 +161,7 @@ class Compiler:
                 return lambda _: float(self.phase_steps.get(phase, 0))
             case syntax.Call("rows" | "columns" as function):
                 if self.data is None:
-                    raise EvaluationError("there is no data", node.span)
+                    raise UnknownNameError("there is no data", node.span)
                 return _constant(float(self.data.shape[function == "columns"]))
         name, span, arguments = node.function, node.span, list(map(self.compile, node.arguments))
         return lambda bindings: apply(name, [argument(bindings) for argument in arguments], span)

@@ -5,7 +5,7 @@ from types import MappingProxyType
 from typing import Any
 
 from psystem.language.evaluation.closures import Bindings, Compiler
-from psystem.language.evaluation.operations import EvaluationError, as_integer, show
+from psystem.language.evaluation.operations import EvaluationError, as_integer, as_weight, show
 from psystem.model.model import Param
 from psystem.model.syntax import Counted, Each, Expression, Name, Number, Pattern, Terms, Wildcard
 from psystem.model.terms import MAX_COMPUTED_COUNT, MAX_COUNT, Multiset, Term, Value, bare_tuple
@@ -25,6 +25,10 @@ class Evaluator(Compiler):
     def truth(self, expression: Expression, bindings: Bindings = NO_BINDINGS) -> bool:
         value = self.compile(expression)(bindings)
         return value != 0 if type(value) is float else self.condition(expression)(bindings)
+
+    def weight(self, expression: Expression | None, bindings: Bindings = NO_BINDINGS) -> float:
+        """A rule's weight for one instance."""
+        return 1.0 if expression is None else as_weight(self.value(expression, bindings), expression.span)
 
     def field(self, expression: Expression, bindings: Bindings = NO_BINDINGS) -> Value:
         if type(expression) is Number:

@@ -61,6 +61,13 @@ class Preview:
             member for member in self._sample() if member is not None and not self._is_false(guard, member)
         )
 
+    def is_true(self, guard: Expression | None, bindings: Bindings) -> bool:
+        """Whether the guard holds for this member, whatever is matched."""
+        try:
+            return guard is None or self.evaluator.truth(guard, bindings)
+        except PSystemError:
+            return False
+
     def is_ruled_out(self, guard: Expression | None) -> bool:
         """Whether the guard is false for every member, whatever is matched."""
         if self._is_false(guard, NO_BINDINGS):

@@ -15,6 +15,10 @@ class EvaluationError(ModelError, RunError):
     """An expression without a value, met while loading or while running."""
 
 
+class UnknownNameError(EvaluationError):
+    """An expression needs a name that has no value yet, such as a variable before any object is matched."""
+
+
 class Function(NamedTuple):
     compute: Callable[..., float]
     arity: int | None = 1
@@ -111,6 +115,13 @@ def as_integer(value: Any, role: str, span: Span | None) -> int:
     if not as_number(value, role, span).is_integer():
         raise EvaluationError(f"{role} must be a whole number, but it is {show(value)}", span)
     return int(value)
+
+
+def as_weight(value: Any, span: Span | None) -> float:
+    if not 0 < as_number(value, "a weight", span) < math.inf:
+        hint = "To switch a rule off, give it a guard, as in when: rate > 0."
+        raise EvaluationError(f"a weight must be finite and above 0, but this is {show(value)}", span, hint)
+    return float(value)
 
 
 def apply(name: str, values: list[Any], span: Span | None) -> Value:

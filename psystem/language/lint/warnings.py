@@ -195,7 +195,15 @@ def _indices_as_labels(
 def _unused_lets(rule: Rule) -> Iterator[Finding]:
     if not rule.lets:
         return
-    parts = (*object_terms(rule), *rule.labels, *rule.into, *(rule.state or ()), *rule.ranges, rule.guard)
+    parts = (
+        *object_terms(rule),
+        *rule.labels,
+        *rule.into,
+        *(rule.state or ()),
+        *rule.ranges,
+        rule.guard,
+        rule.weight,
+    )
     used = names_in(filter(None, (*parts, *(value for _, value in rule.lets))))
     for name, value in rule.lets:
         if name not in used:

@@ -137,6 +137,7 @@ def rule_entry(rule: Rule) -> dict[str, str | dict[str, str]]:
         "with": format_terms(rule.promoters) if rule.promoters else None,
         "unless": format_terms(rule.inhibitors) if rule.inhibitors else None,
         "when": format_expression(rule.guard) if rule.guard else None,
+        "weight": format_expression(rule.weight) if rule.weight else None,
         "let": {name: format_expression(value) for name, value in rule.lets},
         "error": rule.error,
     }

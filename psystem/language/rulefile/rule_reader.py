@@ -35,7 +35,7 @@ FORMS: dict[RuleKind, Form] = {
     "separate": Form("", "", "u, with the first daughter's objects under first", ("in", "first", "into"), 2),
     "dissolve": Form("", "->", "u -> v", ("in", "into"), 1),
 }
-COMMON_KEYS = ("name", "phase", "for", "let", "when", "with", "unless", "error")
+COMMON_KEYS = ("name", "phase", "for", "let", "when", "with", "unless", "weight", "error")
 RULE_KEYS = dict.fromkeys([*FORMS, "in", "from", "to", "into", "first", "state", *COMMON_KEYS])
 KEYS_OF_KIND = {kind: frozenset((kind, *form.keys, *COMMON_KEYS)) for kind, form in FORMS.items()}
 NO_OBJECTS = ObjectSet()
@@ -64,6 +64,7 @@ def read_rule(entry: Entry, number: int) -> Rule:
         promoters=entry.optional("with", Parser.multiset) or (),
         inhibitors=entry.optional("unless", Parser.multiset) or (),
         guard=entry.expression("when"),
+        weight=entry.expression("weight"),
         lets=tuple([(name, parse_item(value, name, Parser.expression)) for name, value in lets]),
         ranges=entry.optional("for", Parser.ranges) or (),
         phase=entry.optional_words("phase"),
