@@ -72,16 +72,15 @@ def pack_column(words: Words) -> bytes:
             return COLUMN.pack(RAW, 8, 0) + words.astype("<i8").tobytes()
     if low == high:
         return COLUMN.pack(coding, 0, low)
-    steps = values[1:] - values[:-1]
-    zigzag = ((steps << 1) ^ (steps >> 63)).view(np.uint64)
-    size = (int(zigzag.max()).bit_length() + 7) // 8
-    return (
-        COLUMN.pack(coding, size, values[0]) + byte_planes(zigzag.astype("<u8", copy=False))[:size].tobytes()
-    )
+    planes = byte_planes(values[1:] - values[:-1])
+    return COLUMN.pack(coding, len(planes), values[0]) + planes.tobytes()
 
 
-def byte_planes(values: NDArray[np.uint64]) -> NDArray[np.uint8]:
-    return values.view(np.uint8).reshape(-1, 8).T
+def byte_planes(differences: Words) -> NDArray[np.uint8]:
+    """The values with their sign in the lowest bit (zigzag), as a row for each byte that is needed."""
+    zigzag = ((differences << 1) ^ (differences >> 63)).view(np.uint64).astype("<u8", copy=False)
+    size = (int(zigzag.max(initial=0)).bit_length() + 7) // 8
+    return zigzag.view(np.uint8).reshape(-1, 8).T[:size]
 
 
 def unpack(packed: bytes, room: Words | None = None) -> Words:

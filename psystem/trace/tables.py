@@ -4,7 +4,8 @@ A pool is held by column, and its column 0 is the key of the table that each row
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -83,16 +84,35 @@ def fingerprints(columns: Iterable[Words]) -> Words:
     return (mixed ^ mixed >> np.uint64(31)).view(np.int64)
 
 
+def sum_equal_rows(
+    columns: Sequence[Words], counts: NDArray[Any], in_order: bool = False
+) -> tuple[NDArray[np.intp], NDArray[Any]]:
+    """The index of one row from each set of equal rows, and the sum of their counts, unless that is 0.
+
+    There must be a row. To have them `in_order` is slower.
+    """
+    order, starts = _group_by_sorting(columns) if in_order else _group_by_hash(columns)
+    sums = np.add.reduceat(counts[order], starts)
+    return order[starts[sums != 0]], sums[sums != 0]
+
+
+def _group_by_sorting(columns: Sequence[Words]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """An order that puts equal rows together, and where in it each run of them starts."""
+    order = np.lexsort(columns[::-1])
+    return order, run_starts(column[order] for column in columns)
+
+
+def _group_by_hash(columns: Sequence[Words]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    hashes = fingerprints(columns)
+    order = np.argsort(hashes)
+    starts = run_starts(column[order] for column in columns)
+    collided = len(starts) != len(run_starts([hashes[order]]))
+    return _group_by_sorting(columns) if collided else (order, starts)
+
+
 def add_up(pool: Words) -> Words:
     """Columns: key, owner, count, fields. Equal terms of one owner become one row, or none if they cancel."""
-    identity = [pool[0], pool[1], *pool[3:]]
-    hashes = fingerprints(identity)
-    order = np.argsort(hashes)
-    starts = run_starts(column[order] for column in identity)
-    if len(starts) != len(run_starts([hashes[order]])):  # two terms share a hash: sort the slow way
-        order = np.lexsort(identity)
-        starts = run_starts(column[order] for column in identity)
-    counts = np.add.reduceat(pool[2, order], starts)
-    total = pool.take(order[starts[counts != 0]], axis=1)
-    total[2] = counts[counts != 0]
+    rows, counts = sum_equal_rows([pool[0], pool[1], *pool[3:]], pool[2])
+    total = pool.take(rows, axis=1)
+    total[2] = counts
     return total

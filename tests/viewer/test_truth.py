@@ -10,8 +10,7 @@ from psystem import open_trace
 from psystem.errors import PSystemError
 from psystem.model.terms import format_value
 from psystem.trace.stepset import StepSet
-from psystem.view.page import activity as census
-from psystem.view.page import roster, timeline
+from psystem.view.page import activity, grouping, timeline
 from psystem.view.page.document import make_page
 from tests.conftest import ROOT
 from tests.semantics.systems import OPTIONS, random_system
@@ -22,7 +21,7 @@ READ_PAGE = """() => Array.from(viewer.run.steps, (step, stop) => {
   const moment = new Moment(run, stop);
   if (stop < 8) viewer.go(stop);  // and the first stops are drawn, so that a script that fails is found
   const side = (name) => [
-    ...[...run.nodes.values()].flatMap((node) => [node.object, node.label].map((parts) => [node.id, parts])),
+    ...[...run.regions.values()].flatMap(({id, object, label}) => [[id, object], [id, label]]),
     ...run.channels.map((channel, index) => [index, channel.state]),
   ].flatMap(([owner, parts]) => run.entries(parts, stop).map((entry) =>
     [entry.table.role, owner, run.termText(entry, true), String(entry[name])]));
@@ -96,7 +95,7 @@ def assert_in_full(tab, trace):
 def assert_in_sum(tab, trace):
     """The cells that are shown are exact, and the groups make up the rest, name by name."""
     stops = stops_of(tab)
-    shown = set(tab.evaluate("[...viewer.run.nodes.keys()]"))
+    shown = set(tab.evaluate("[...viewer.run.regions.keys()]"))
     for stop in stops:
         rows = [row for row in held(trace, stop["step"]) if row[0] != "state"]
         found = [row for row in stop["after"] if row[0] != "state"]
@@ -133,7 +132,7 @@ def test_random_systems_are_shown_in_full(tab, visit, record):
 
 
 def test_groups_and_strides_of_random_systems_add_up(tab, visit, record, monkeypatch):
-    monkeypatch.setattr(roster, "MAX_CELLS", 1)
+    monkeypatch.setattr(grouping, "MAX_CELLS", 1)
     monkeypatch.setattr(timeline, "MAX_STOPS", 2)
     for trace in random_traces(record, 6):
         visit(trace)
@@ -160,7 +159,7 @@ rules:
     visit(trace, "step=1")
     assert_in_full(tab, trace)
     assert f"×{5 * (2**63 - 3):,}" in tab.inner_text("#applications")
-    monkeypatch.setattr(roster, "MAX_CELLS", 1)
+    monkeypatch.setattr(grouping, "MAX_CELLS", 1)
     visit(trace)
     assert_in_sum(tab, trace)
 
@@ -213,7 +212,7 @@ def test_of_too_many_stretches_every_few_are_shown_with_the_last(tab, visit, rec
 
 
 def test_channels_beyond_the_limit_are_named_as_left_out(tab, visit, record, monkeypatch):
-    monkeypatch.setattr(census, "MAX_CHANNELS", 0)
+    monkeypatch.setattr(activity, "MAX_CHANNELS", 0)
     assert "Only the first 0 of the 4 channels" in visit(record(BAKERY))
     assert not any(row[0] == "state" for stop in stops_of(tab) for row in stop["after"])
 
@@ -254,7 +253,7 @@ def test_a_trace_whose_rule_file_no_longer_loads_is_still_shown(tab, visit, reco
 
 
 def test_the_commands_that_a_page_offers_work(cli, record, monkeypatch, tmp_path):
-    monkeypatch.setattr(roster, "MAX_CELLS", 1)
+    monkeypatch.setattr(grouping, "MAX_CELLS", 1)
     monkeypatch.setattr(timeline, "MAX_STOPS", 2)
     monkeypatch.chdir(tmp_path)
     commands = [command for _, command in make_page(record("subsets")).omissions]

@@ -1,4 +1,4 @@
-"""What happened to each node at each stop, gathered in one pass and within a budget."""
+"""What happened to each region at each stop, gathered in one pass and within a budget."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -7,33 +7,33 @@ import numpy as np
 
 from psystem.engine.records import Journal, Sort, Words
 from psystem.model.configuration import ENVIRONMENT_ID
-from psystem.view.page.ledger import Ledger, Rows
-from psystem.view.page.roster import Roster
+from psystem.view.page.counted_rows import CountedRows, RowBuffer
+from psystem.view.page.grouping import Grouping
 from psystem.view.page.timeline import Timeline
 
 MAX_CHANNELS = 20_000
 
 
-class Census:
+class Activity:
     """Whatever does not fit is not dropped but folded: added to the totals of the cell's group."""
 
-    def __init__(self, timeline: Timeline, roster: Roster) -> None:
-        self.timeline, self.roster = timeline, roster
+    def __init__(self, timeline: Timeline, grouping: Grouping) -> None:
+        self.timeline, self.grouping = timeline, grouping
         self.channels = min(len(timeline.trace.channels), MAX_CHANNELS)
         """How many of the first channels are kept."""
-        self.terms: dict[Sort, Ledger] = defaultdict(Ledger)
+        self.terms: dict[Sort, RowBuffer] = defaultdict(RowBuffer)
         """Keys: owner, the fields, stop, and 1 for a gain where gains are kept apart from losses."""
-        self.totals: dict[Sort, Ledger] = defaultdict(Ledger)
+        self.totals: dict[Sort, RowBuffer] = defaultdict(RowBuffer)
         """Keys: group, stop."""
-        self.instances: dict[int, Ledger] = defaultdict(Ledger)
+        self.instances: dict[int, RowBuffer] = defaultdict(RowBuffer)
         """By rule. Keys: stop, home, other, the variables."""
-        self.traffic: dict[int, Ledger] = defaultdict(Ledger)
+        self.traffic: dict[int, RowBuffer] = defaultdict(RowBuffer)
         """By rule, the applications that are not among its instances. Keys: stop, home, other."""
 
     @property
     def words(self) -> int:
-        books = (self.terms, self.totals, self.instances, self.traffic)
-        return sum(ledger.words for book in books for ledger in book.values())
+        parts = (self.terms, self.totals, self.instances, self.traffic)
+        return sum(buffer.words for buffers in parts for buffer in buffers.values())
 
     def add(self, journal: Journal) -> None:
         exact = self.timeline.is_exact(journal)
@@ -45,28 +45,28 @@ class Census:
         for rule, table in journal.applications.items():
             variables = table[:, 5:] if exact else table[:, :0]
             keys = np.column_stack([self.timeline.stops(table[:, 0]), table[:, 2:4], variables])
-            self._add_applications(rule, Rows(keys, table[:, 4].copy()), exact)
+            self._add_applications(rule, CountedRows(keys, table[:, 4].copy()), exact)
 
     def shrink(self, budget: float) -> bool:
         """Fold cells and channels until about `budget` words are left. False if nothing could be folded."""
-        before = len(self.roster.shown), self.channels
-        states = sum(ledger.words for sort, ledger in self.terms.items() if sort.role == "state")
+        before = len(self.grouping.shown), self.channels
+        states = sum(buffer.words for sort, buffer in self.terms.items() if sort.role == "state")
         if states > budget / 2:
             self.channels = int(self.channels * budget / 2 / states)
-        costs = np.zeros(len(self.roster.family), np.int64)
+        costs = np.zeros(len(self.grouping.family), np.int64)
         for cells, width in self._charges():
             costs += width * np.bincount(cells[cells >= 0], minlength=len(costs))
         fixed = self.words - costs.sum() - max(states - budget / 2, 0)
-        self.roster.fit(costs, budget - fixed)
+        self.grouping.fit(costs, budget - fixed)
 
-        for sort, ledger in self.terms.items():
-            for keys, counts in ledger.drain():
+        for sort, buffer in self.terms.items():
+            for keys, counts in buffer.drain():
                 self._add_terms(sort, keys[:, 0], keys[:, 1:-2], keys[:, -2], keys[:, -1], counts)
-        for book, exact in ((self.traffic, False), (self.instances, True)):
-            for rule, ledger in book.items():
-                for rows in ledger.drain():
+        for buffers, exact in ((self.traffic, False), (self.instances, True)):
+            for rule, buffer in buffers.items():
+                for rows in buffer.drain():
                     self._add_applications(rule, rows, exact)
-        return before != (len(self.roster.shown), self.channels)
+        return before != (len(self.grouping.shown), self.channels)
 
     def _add_terms(
         self, sort: Sort, owners: Words, fields: Words, stops: Words, gains: Words, counts: Words
@@ -74,26 +74,30 @@ class Census:
         if sort.role == "state":
             kept = owners < self.channels
         else:
-            nodes = self.roster.nodes(owners)
-            kept = nodes >= 0
+            regions = self.grouping.regions(owners)
+            kept = regions >= 0
             if not kept.all():
-                self.totals[sort].add(Rows(np.column_stack([nodes, stops]), counts).where(~kept).net())
-        rows = Rows(np.column_stack([owners[kept], fields[kept], stops[kept], gains[kept]]), counts[kept])
+                self.totals[sort].add(
+                    CountedRows(np.column_stack([regions, stops]), counts).where(~kept).net()
+                )
+        rows = CountedRows(
+            np.column_stack([owners[kept], fields[kept], stops[kept], gains[kept]]), counts[kept]
+        )
         self.terms[sort].add(rows if self.timeline.stride == 1 else rows.net())
 
-    def _add_applications(self, rule: int, rows: Rows, exact: bool) -> None:
-        rows.keys[:, 1:3] = self.roster.nodes(rows.keys[:, 1:3])
+    def _add_applications(self, rule: int, rows: CountedRows, exact: bool) -> None:
+        rows.keys[:, 1:3] = self.grouping.regions(rows.keys[:, 1:3])
         kept = (_place(rows.keys) >= 0) & exact
         self.instances[rule].add(rows.where(kept))
-        self.traffic[rule].add(Rows(rows.keys[:, :3], rows.counts).where(~kept).net())
+        self.traffic[rule].add(CountedRows(rows.keys[:, :3], rows.counts).where(~kept).net())
 
     def _charges(self) -> Iterator[tuple[Words, int]]:
-        """For each batch of rows, the nodes whose folding would save them, and the words in a row."""
-        for sort, ledger in self.terms.items():
+        """For each batch of rows, the regions whose folding would save them, and the words in a row."""
+        for sort, buffer in self.terms.items():
             if sort.role != "state":
-                yield from ((keys[:, 0], keys.shape[1] + 1) for keys, _ in ledger.batches)
-        for ledger in (*self.instances.values(), *self.traffic.values()):
-            for keys, _ in ledger.batches:
+                yield from ((keys[:, 0], keys.shape[1] + 1) for keys, _ in buffer.batches)
+        for buffer in (*self.instances.values(), *self.traffic.values()):
+            for keys, _ in buffer.batches:
                 place = _place(keys)
                 yield np.where((place < 0) & (keys[:, 2] > 0), keys[:, 2], place), keys.shape[1] + 1
 

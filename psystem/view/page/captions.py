@@ -16,7 +16,7 @@ from psystem.text.wording import counted, listing
 from psystem.trace.documents import RuleInfo
 from psystem.trace.reader import Trace
 from psystem.trace.stepset import format_span
-from psystem.view.page.activity import Census
+from psystem.view.page.activity import Activity
 from psystem.view.page.timeline import Timeline
 from psystem.view.terminal.configuration import format_param
 
@@ -137,9 +137,9 @@ def omitted_steps(timeline: Timeline) -> Iterator[Omission]:
         )
 
 
-def omitted_cells(census: Census) -> Iterator[Omission]:
-    trace = census.timeline.trace
-    for _, name, cells in census.roster.groups():
+def omitted_cells(activity: Activity) -> Iterator[Omission]:
+    trace = activity.timeline.trace
+    for _, name, cells in activity.grouping.groups():
         breaks = np.flatnonzero(np.diff(cells) > 1)
         ids = _spans(zip(cells[np.r_[0, breaks + 1]], cells[np.r_[breaks, -1]], strict=True))
         if name == "env":
@@ -153,8 +153,9 @@ def omitted_cells(census: Census) -> Iterator[Omission]:
             f"{words} To see one in full, give `psystem view` its --id, or use:",
             command(trace, "show", f"--step N --id {cells[0]} --full"),
         )
-    if census.channels < len(trace.channels):
+    if activity.channels < len(trace.channels):
         yield (
-            f"Only the first {census.channels:,} of the {len(trace.channels):,} channels are here. For all:",
+            f"Only the first {activity.channels:,} of the {len(trace.channels):,} channels are here."
+            " For all:",
             command(trace, "show", "--step N --json"),
         )

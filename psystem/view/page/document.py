@@ -13,12 +13,11 @@ from psystem.text.display import printable
 from psystem.trace.query import CellChoice, Query
 from psystem.trace.reader import Trace
 from psystem.trace.stepset import StepSet
-from psystem.view.page import captions as words
-from psystem.view.page import tables
-from psystem.view.page.activity import Census
+from psystem.view.page import captions, tables
+from psystem.view.page.activity import Activity
+from psystem.view.page.grouping import FIRST_GROUP, Grouping
 from psystem.view.page.packing import Packer
 from psystem.view.page.points import Points
-from psystem.view.page.roster import FIRST_GROUP, Roster
 from psystem.view.page.timeline import Timeline
 
 MAX_BYTES = 10_000_000
@@ -30,7 +29,7 @@ SCRIPTS = ("unpack", "markup", "run", "figure", "arrows", "tissue", "points", "a
 
 class Page(NamedTuple):
     html: bytes
-    omissions: list[words.Omission]
+    omissions: list[captions.Omission]
 
 
 def make_page(
@@ -44,7 +43,7 @@ def make_page(
     try:
         model, omissions = trace.model(limits), []
     except PSystemError as error:  # the steps were recorded, so they can be shown without it
-        model, omissions = None, [words.omitted_model(trace, error)]
+        model, omissions = None, [captions.omitted_model(trace, error)]
     finest = Timeline.of(trace, steps or StepSet())
     query = Query(trace, chosen)
     cells = {cell for start, end in finest.runs for cell in query.cells_between(start + 1, end)}
@@ -52,13 +51,13 @@ def make_page(
         raise TraceError(f"No cell in these steps of {trace.path} has such a label.")
     budget = min(max_bytes * WORDS_FOR_A_BYTE, (limits.memory or available_memory()) // BYTES_FOR_A_WORD)
     for timeline in finest.ever_coarser():
-        census = _gather(timeline, cells, budget)
-        points = Points.read(model.view if model else (), timeline) if census else None
-        while census and points:
-            page = _assemble(census, points, model, cells, omissions)
+        activity = _gather(timeline, cells, budget)
+        points = Points.read(model.view if model else (), timeline) if activity else None
+        while activity and points:
+            page = _assemble(activity, points, model, cells, omissions)
             if len(page.html) <= max_bytes:
                 return page
-            if not census.shrink(census.words * 0.9 * max_bytes / len(page.html)):
+            if not activity.shrink(activity.words * 0.9 * max_bytes / len(page.html)):
                 break
     raise LimitError(
         f"Even a summary of {trace.path} does not fit in a page of {max_bytes / 1e6:g} MB.",
@@ -66,46 +65,50 @@ def make_page(
     )
 
 
-def _gather(timeline: Timeline, cells: Collection[int], budget: int) -> Census | None:
+def _gather(timeline: Timeline, cells: Collection[int], budget: int) -> Activity | None:
     """None if the groups alone are over the budget."""
-    census = Census(timeline, Roster(timeline, cells))
+    activity = Activity(timeline, Grouping(timeline, cells))
     for journal in timeline.journals():
-        census.add(journal)
-        if census.words > budget:
-            census.shrink(0.75 * budget)
-            if census.words > budget:
+        activity.add(journal)
+        if activity.words > budget:
+            activity.shrink(0.75 * budget)
+            if activity.words > budget:
                 return None
-    return census
+    return activity
 
 
 def _assemble(
-    census: Census, points: Points, model: Model | None, cells: Collection[int], omitted: list[words.Omission]
+    activity: Activity,
+    points: Points,
+    model: Model | None,
+    cells: Collection[int],
+    omitted: list[captions.Omission],
 ) -> Page:
-    timeline, roster = census.timeline, census.roster
+    timeline, grouping = activity.timeline, activity.grouping
     trace = timeline.trace
     packer = Packer(trace.vectors)
-    omissions = [*omitted, *words.omitted_steps(timeline), *words.omitted_cells(census)]
+    omissions = [*omitted, *captions.omitted_steps(timeline), *captions.omitted_cells(activity)]
     omissions += [
-        (f"{said} For the objects:", words.command(trace, "show", "--step N")) for said in points.omissions
+        (f"{said} For the objects:", captions.command(trace, "show", "--step N")) for said in points.omissions
     ]
     content = {
-        **words.about_run(trace, model),
+        **captions.about_run(trace, model),
         "omissions": omissions,
-        "rules": list(words.about_rules(trace, model)),
+        "rules": list(captions.about_rules(trace, model)),
         "steps": packer.integers(timeline.steps),
         "stride": timeline.stride,
         "jumps": [stop for stop, step in enumerate(timeline.steps.tolist()) if step in timeline.jumps],
         "isWhole": timeline.runs == [(0, trace.steps)],
         "firstChoice": min(cells, default=None),
         "groups": [
-            {"node": node, "name": name, "size": len(members), "isEnvironment": node == FIRST_GROUP}
-            for node, name, members in roster.groups()
+            {"region": region, "name": name, "size": len(members), "isEnvironment": region == FIRST_GROUP}
+            for region, name, members in grouping.groups()
         ],
-        "channels": [(str(source), str(target)) for source, target in trace.channels[: census.channels]],
-        "tables": list(tables.term_tables(census, packer)),
-        "applications": list(tables.application_tables(census, packer)),
-        **tables.graph(census, packer, bool(model and model.unlimited.written)),
-        "points": points.pack(packer, timeline, roster),
+        "channels": [(str(source), str(target)) for source, target in trace.channels[: activity.channels]],
+        "tables": list(tables.term_tables(activity, packer)),
+        "applications": list(tables.application_tables(activity, packer)),
+        **tables.graph(activity, packer, bool(model and model.unlimited.written)),
+        "points": points.pack(packer, timeline, grouping),
     }
     page = Template(_asset("page.html")).substitute(
         title=html.escape(printable(trace.name)),

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from psystem.engine.records import VECTOR_TAG, Vectors, Words
 from psystem.model.terms import format_value
-from psystem.view.page.ledger import magnitude
+from psystem.trace.blocks import byte_planes
+from psystem.view.page.counted_rows import magnitude
 
 EXACT_IN_JAVASCRIPT = 2.0**50  # 2**53, less the bits that a difference and its sign may add
 LAGS = (0, 1, 2)
@@ -88,10 +89,8 @@ def _smallest_planes(column: Words) -> tuple[int, NDArray[np.uint8]]:
 
 
 def _planes(column: Words, lag: int) -> NDArray[np.uint8]:
-    """Each value less the one `lag` rows before, its sign in the lowest bit; a row for each byte of that."""
+    """Of each value less the one `lag` rows before."""
     differences = column.copy()
     if lag:
         differences[lag:] -= column[:-lag]
-    folded = ((differences << 1) ^ (differences >> 63)).astype("<u8")
-    width = (int(folded.max(initial=0)).bit_length() + 7) // 8
-    return folded.view(np.uint8).reshape(-1, 8)[:, :width].T.copy()
+    return byte_planes(differences).copy()

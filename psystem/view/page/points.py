@@ -12,8 +12,8 @@ from psystem.language.evaluation.evaluator import Evaluator
 from psystem.language.notation.printer import format_pattern
 from psystem.model.model import PointView
 from psystem.model.terms import Value, format_value
+from psystem.view.page.grouping import Grouping
 from psystem.view.page.packing import Packer
-from psystem.view.page.roster import Roster
 from psystem.view.page.statements import MAX_CHANGES, Event, events_of, read_changes
 from psystem.view.page.timeline import Timeline
 
@@ -59,7 +59,7 @@ class Points:
         if coarser is not timeline:
             self.omissions.append(f"{entry} is brought up to date only every {coarser.stride:,} steps.")
 
-    def pack(self, packer: Packer, timeline: Timeline, roster: Roster) -> dict[str, Any] | None:
+    def pack(self, packer: Packer, timeline: Timeline, grouping: Grouping) -> dict[str, Any] | None:
         statements = [event.statement for event in self.events]
         placed = _numbered((said.point, said.at, said.owner) for said in statements if said.at is not None)
         if not placed:
@@ -89,7 +89,7 @@ class Points:
         return {
             "names": list(map(format_value, points)),
             "groups": list(map(format_value, groups)),
-            "owners": packer.integers(roster.nodes(np.array(owners))),
+            "owners": packer.integers(grouping.regions(np.array(owners))),
             "axes": [
                 _pack_axis(name, values, packer)
                 for name, values in axes_of(positions, [points[name] for name in names]).items()

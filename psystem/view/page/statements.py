@@ -12,7 +12,7 @@ from psystem.model.configuration import ENVIRONMENT_ID
 from psystem.model.model import PointView
 from psystem.model.syntax import Pattern
 from psystem.model.terms import ENVIRONMENT, Term, Value
-from psystem.view.page.ledger import Ledger, Rows
+from psystem.view.page.counted_rows import CountedRows, RowBuffer
 from psystem.view.page.timeline import Timeline
 
 MAX_CHANGES = 150_000
@@ -39,13 +39,13 @@ class Event(NamedTuple):
 def read_changes(view: PointView, timeline: Timeline) -> Changes | None:
     """The net changes, from stop to stop, of the terms that the entry may match. None if too many."""
     sorts = [Sort("object", *view.object.head)] + ([Sort("label", *view.cell.head)] if view.cell else [])
-    ledgers: dict[Sort, Ledger] = defaultdict(Ledger)
-    tables: dict[Sort, Rows] = {}
+    buffers: dict[Sort, RowBuffer] = defaultdict(RowBuffer)
+    tables: dict[Sort, CountedRows] = {}
     for journal in timeline.journals((), sorts):
         for sort, table in journal.changes.items():
             keys = np.column_stack([timeline.stops(table[:, 0]), table[:, 2], table[:, 4:]])
-            ledgers[sort].add(Rows(keys, table[:, 3]))
-            tables[sort] = ledgers[sort].net()
+            buffers[sort].add(CountedRows(keys, table[:, 3]))
+            tables[sort] = buffers[sort].net()
         if sum(len(rows.counts) for rows in tables.values()) > MAX_CHANGES:
             return None
     changes: Changes = defaultdict(list)

@@ -1,4 +1,4 @@
-"""A census as the columns that assets/run.js reads."""
+"""The activity of a run as the columns that assets/run.js reads."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -10,26 +10,26 @@ from psystem.engine.records import NO_CELL, Sort, decode_rows
 from psystem.model.configuration import ENVIRONMENT_ID
 from psystem.model.terms import ENVIRONMENT, Term
 from psystem.trace.tables import run_starts
-from psystem.view.page.activity import Census
+from psystem.view.page.activity import Activity
+from psystem.view.page.counted_rows import CountedRows, RowBuffer
+from psystem.view.page.grouping import shape
 from psystem.view.page.layout import lay_out
-from psystem.view.page.ledger import Ledger, Rows
 from psystem.view.page.packing import Packer
-from psystem.view.page.roster import shape
 
 MAX_EDGES = 1_500
 PLACES = 10_000  # parts of the picture's half width
 
 
-def _filled(book: dict[Any, Ledger]) -> Iterator[tuple[Any, Rows]]:
-    for key in sorted(book):
-        if book[key].words and len((rows := book[key].net()).counts):
+def _filled(buffers: dict[Any, RowBuffer]) -> Iterator[tuple[Any, CountedRows]]:
+    for key in sorted(buffers):
+        if buffers[key].words and len((rows := buffers[key].net()).counts):
             yield key, rows
 
 
-def term_tables(census: Census, packer: Packer) -> Iterator[dict[str, Any]]:
+def term_tables(activity: Activity, packer: Packer) -> Iterator[dict[str, Any]]:
     """Each distinct term of an owner stands once, and has `lengths` rows of stop and change in count."""
-    for book, apart in ((census.terms, True), (census.totals, False)):
-        for sort, (keys, counts) in _filled(book):
+    for buffers, apart in ((activity.terms, True), (activity.totals, False)):
+        for sort, (keys, counts) in _filled(buffers):
             stop = 1 + (sort.arity if apart else 0)
             starts = run_starts(keys.T[:stop])
             yield {
@@ -43,9 +43,9 @@ def term_tables(census: Census, packer: Packer) -> Iterator[dict[str, Any]]:
             }
 
 
-def application_tables(census: Census, packer: Packer) -> Iterator[dict[str, Any]]:
-    for book in (census.instances, census.traffic):
-        for rule, (keys, counts) in _filled(book):
+def application_tables(activity: Activity, packer: Packer) -> Iterator[dict[str, Any]]:
+    for buffers in (activity.instances, activity.traffic):
+        for rule, (keys, counts) in _filled(buffers):
             stops, homes, others = map(packer.integers, keys.T[:3])
             yield {
                 "rule": rule,
@@ -57,39 +57,39 @@ def application_tables(census: Census, packer: Packer) -> Iterator[dict[str, Any
             }
 
 
-def graph(census: Census, packer: Packer, with_environment: bool) -> dict[str, Any]:
-    """The nodes with their places, and the pairs that ever communicate."""
-    roster = census.roster
-    edges = _communication(census)
-    families = {cell: int(roster.family[cell]) for cell in roster.shown.tolist()}
-    families |= {group.node: group.node for group in roster.groups()}
-    nodes = np.array(sorted(families))
-    mothers = np.where(nodes > 0, roster.nodes(roster.mother[np.maximum(nodes, 0)]), NO_CELL)
+def graph(activity: Activity, packer: Packer, with_environment: bool) -> dict[str, Any]:
+    """The regions with their places, and the pairs that ever communicate."""
+    grouping = activity.grouping
+    edges = _communication(activity)
+    families = {cell: int(grouping.family[cell]) for cell in grouping.shown.tolist()}
+    families |= {group.region: group.region for group in grouping.groups()}
+    regions = np.array(sorted(families))
+    mothers = np.where(regions > 0, grouping.regions(grouping.mother[np.maximum(regions, 0)]), NO_CELL)
 
-    declared = Counter(_declared(census))
+    declared = Counter(_declared(activity))
     holds_objects = any(
         (keys[:, 0] == ENVIRONMENT_ID).any()
-        for sort, ledger in census.terms.items()
+        for sort, buffer in activity.terms.items()
         if sort.role == "object"
-        for keys, _ in ledger.batches
+        for keys, _ in buffer.batches
     )
     joined = any(ENVIRONMENT_ID in pair for pair in (*edges, *declared))
     if not (with_environment or holds_objects or joined or len(families) == 1):
-        mothers, nodes = mothers[nodes != ENVIRONMENT_ID], nodes[nodes != ENVIRONMENT_ID]
+        mothers, regions = mothers[regions != ENVIRONMENT_ID], regions[regions != ENVIRONMENT_ID]
     descent = {
-        node: mother
-        for node, mother in zip(nodes.tolist(), mothers.tolist(), strict=True)
-        if 0 < mother < node
+        region: mother
+        for region, mother in zip(regions.tolist(), mothers.tolist(), strict=True)
+        if 0 < mother < region
     }
-    places = lay_out({node: families[node] for node in nodes.tolist()}, descent, edges + declared)
-    x, y = np.round(np.array([places[node] for node in nodes.tolist()]).T * PLACES)
+    places = lay_out({region: families[region] for region in regions.tolist()}, descent, edges + declared)
+    x, y = np.round(np.array([places[region] for region in regions.tolist()]).T * PLACES)
     ends = np.array(list(edges) if len(edges) <= MAX_EDGES else [], np.int64).reshape(-1, 2).T
     return {
-        "nodes": {
-            "ids": packer.integers(nodes),
+        "regions": {
+            "ids": packer.integers(regions),
             "x": packer.integers(x),
             "y": packer.integers(y),
-            "families": packer.integers([families[node] for node in nodes.tolist()]),
+            "families": packer.integers([families[region] for region in regions.tolist()]),
             "mothers": packer.integers(mothers),
         },
         "edges": {
@@ -100,28 +100,30 @@ def graph(census: Census, packer: Packer, with_environment: bool) -> dict[str, A
     }
 
 
-def _communication(census: Census) -> Counter[tuple[int, int]]:
-    """For each two nodes, about how often anything passes between them."""
-    pairs = Ledger()
-    for book in (census.instances, census.traffic):
-        for rule, ledger in book.items():
-            if census.timeline.trace.rules[rule].kind in ("symport", "antiport"):
-                for keys, _ in ledger.batches:
-                    pairs.add(Rows(np.sort(keys[:, 1:3]), np.ones(len(keys), np.int64)).net())
+def _communication(activity: Activity) -> Counter[tuple[int, int]]:
+    """For each two regions, about how often anything passes between them."""
+    pairs = RowBuffer()
+    for buffers in (activity.instances, activity.traffic):
+        for rule, buffer in buffers.items():
+            if activity.timeline.trace.rules[rule].kind in ("symport", "antiport"):
+                for keys, _ in buffer.batches:
+                    pairs.add(CountedRows(np.sort(keys[:, 1:3]), np.ones(len(keys), np.int64)).net())
     if not pairs.words:
         return Counter()
     keys, counts = pairs.net()
     return Counter(dict(zip(map(tuple, keys.tolist()), counts.tolist(), strict=True)))
 
 
-def _declared(census: Census) -> Iterator[tuple[int, int]]:
+def _declared(activity: Activity) -> Iterator[tuple[int, int]]:
     """For each channel, the first cells that ever bear its two labels."""
-    trace = census.timeline.trace
-    bearers = {ENVIRONMENT: int(census.roster.nodes(np.array(ENVIRONMENT_ID)))}
-    labels: dict[Sort, Ledger] = {sort: rows for sort, rows in census.terms.items() if sort.role == "label"}
-    for sort, (keys, _) in _filled(labels if census.channels else {}):
+    trace = activity.timeline.trace
+    bearers = {ENVIRONMENT: int(activity.grouping.regions(np.array(ENVIRONMENT_ID)))}
+    labels: dict[Sort, RowBuffer] = {
+        sort: rows for sort, rows in activity.terms.items() if sort.role == "label"
+    }
+    for sort, (keys, _) in _filled(labels if activity.channels else {}):
         for owner, fields in zip(keys[:, 0].tolist(), decode_rows(keys[:, 1:-2], trace.vectors), strict=True):
             bearers.setdefault(Term(sort.name, fields), owner)
-    for source, target in trace.channels[: census.channels]:
+    for source, target in trace.channels[: activity.channels]:
         if source in bearers and target in bearers:
             yield bearers[source], bearers[target]

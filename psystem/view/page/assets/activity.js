@@ -12,7 +12,7 @@ function shading(most) {
   return { bounds, shade };
 }
 
-class Activity extends Figure {
+class ActivityChart extends Figure {
   constructor(viewer) {
     super("activity", viewer);
     byId("rows").hidden = !this.run.hasPhases;
@@ -37,7 +37,7 @@ class Activity extends Figure {
   }
 
   // One row for each name, phase by phase, with its applications in each bin of stops.
-  tally(byPhase, first, count, bins) {
+  countByRow(byPhase, first, count, bins) {
     const bands = new Map(this.run.bands.map((band) => [band, new Map()]));
     const rowOf = (rule) =>
       obtain(bands.get(rule.band), byPhase ? "" : rule.name, () => ({
@@ -94,7 +94,7 @@ class Activity extends Figure {
     const left = 10 + phaseWidth + nameWidth;
     const width = Math.min(fullWidth - left - 18, count * 90);
     const bins = clamp(Math.floor(width / 2), 1, count);
-    const rows = this.tally(byPhase, first, count, bins);
+    const rows = this.countByRow(byPhase, first, count, bins);
     const pitch = clamp(Math.floor(300 / rows.length), 12, 22);
     const firstOf = (bin) => Math.min(first + Math.ceil((bin * count) / bins), run.lastStop + 1);
     const frame = { fullWidth, phaseWidth, nameWidth, left, width, top: 22, height: rows.length * pitch };

@@ -1,4 +1,4 @@
-// What passed between the nodes of the tissue in one step. A spot is a node's place and size on the screen.
+// What passed between the regions of the tissue in one step. A spot is a region's place and size on the screen.
 
 const MOST_ARROWS = 2000;
 const MOST_HEADS = 700;
@@ -134,7 +134,7 @@ function loadText(run, loads) {
 // The page computes nothing. But if the cell gained just one term of that shape, this is the one.
 function arrived(run, { to, stop }, { name, arity, power }) {
   if (!arity || (to === ENVIRONMENT && run.unlimited.length)) return null;
-  const parts = run.nodes.get(to).object.filter(({ table }) => table.name === name);
+  const parts = run.regions.get(to).object.filter(({ table }) => table.name === name);
   const gained = run.entries(parts, stop).filter((each) => each.gained && each.table.fields.length === arity);
   return gained.length === 1 ? run.termText(gained[0]) + power : null;
 }

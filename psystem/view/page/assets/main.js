@@ -1,4 +1,4 @@
-// The state of the page, which is a stop and a node, and the controls that change it.
+// The state of the page, which is a stop and a region, and the controls that change it.
 
 class Viewer {
   constructor(run) {
@@ -7,10 +7,13 @@ class Viewer {
     this.figures = [
       (this.tissue = new Tissue(this)),
       run.points && new Points(this),
-      new Activity(this),
+      new ActivityChart(this),
     ].filter(Boolean);
-    const nodes = [...run.nodes.values()];
-    this.order = [...nodes.filter((node) => node.id > 0), ...nodes.filter((node) => node.id <= 0).reverse()];
+    const regions = [...run.regions.values()];
+    this.order = [
+      ...regions.filter((region) => region.id > 0),
+      ...regions.filter((region) => region.id <= 0).reverse(),
+    ];
     this.listen();
     this.followLink();
   }
@@ -30,9 +33,9 @@ class Viewer {
       sources.map(([file, source]) => [html("h2", {}, file), html("pre", {}, source)]),
     );
     // As tall as the fullest cell might need, so that the panel below it stays where it is.
-    const terms = (node) => node.object.reduce((sum, part) => sum + part.endTerm - part.firstTerm, 0);
+    const terms = (region) => region.object.reduce((sum, part) => sum + part.endTerm - part.firstTerm, 0);
     const rows =
-      Math.max(...Array.from(this.run.nodes.values(), terms)) + Math.min(this.run.channels.length, 3);
+      Math.max(...Array.from(this.run.regions.values(), terms)) + Math.min(this.run.channels.length, 3);
     byId("contents").style.setProperty("--rows", rows + 1.5);
     byId("slider").max = lastStop;
     byId("last").textContent = `of ${thousands(this.run.lastStep)}`;
@@ -42,13 +45,13 @@ class Viewer {
     byId("page").hidden = false;
   }
 
-  title(node) {
-    if (node.id <= 0) return this.moment.name(node.id);
+  title(region) {
+    if (region.id <= 0) return this.moment.name(region.id);
     const { run } = this;
-    const label = this.moment.names.has(node.id)
-      ? this.moment.name(node.id)
-      : (node.firstLabel ??= run.naming(node.label, run.changes(node.label)[0]).after);
-    return label ? `${label} (id ${node.id})` : `id ${node.id}`;
+    const label = this.moment.names.has(region.id)
+      ? this.moment.name(region.id)
+      : (region.firstLabel ??= run.naming(region.label, run.changes(region.label)[0]).after);
+    return label ? `${label} (id ${region.id})` : `id ${region.id}`;
   }
 
   go(stop) {
@@ -56,8 +59,8 @@ class Viewer {
     this.draw();
   }
 
-  choose(node) {
-    this.node = node;
+  choose(region) {
+    this.region = region;
     this.draw();
   }
 
@@ -67,7 +70,7 @@ class Viewer {
     byId("slider").value = stop;
     byId("slider").ariaValueText = this.run.stepsText(stop);
     byId("step").value = step;
-    this.listCells([this.node]);
+    this.listCells([this.region]);
     for (const figure of this.figures) figure.draw();
     showCell(this);
     showApplications(this);
@@ -77,30 +80,30 @@ class Viewer {
   }
 
   // The whole list is made only when someone opens it, since it may be thousands long.
-  listCells(nodes) {
+  listCells(regions) {
     const open = document.activeElement === byId("chooser");
     replaceContents(
       byId("chooser"),
-      (open ? this.order : nodes).map((node) => html("option", { value: node.id }, this.title(node))),
+      (open ? this.order : regions).map((region) => html("option", { value: region.id }, this.title(region))),
     );
-    byId("chooser").value = this.node.id;
+    byId("chooser").value = this.region.id;
   }
 
   link() {
-    return `#step=${this.run.steps[this.moment.stop]}&cell=${this.node.id}`;
+    return `#step=${this.run.steps[this.moment.stop]}&cell=${this.region.id}`;
   }
 
   followLink() {
     const link = new URLSearchParams(location.hash.slice(1));
-    this.node =
-      this.run.nodes.get(parseInt(link.get("cell"))) ??
-      this.run.nodes.get(this.run.firstChoice) ??
+    this.region =
+      this.run.regions.get(parseInt(link.get("cell"))) ??
+      this.run.regions.get(this.run.firstChoice) ??
       this.order[0];
     this.go(lowerBound(this.run.steps, Number(link.get("step"))));
   }
 
   goToChange(direction) {
-    const stops = this.run.changes([...this.node.object, ...this.node.label]);
+    const stops = this.run.changes([...this.region.object, ...this.region.label]);
     const { stop } = this.moment;
     this.go(
       (direction > 0 ? stops.find((other) => other > stop) : stops.findLast((other) => other < stop)) ?? stop,
@@ -108,8 +111,8 @@ class Viewer {
   }
 
   chooseNext(direction) {
-    const living = this.order.filter((node) => node === this.node || this.moment.names.has(node.id));
-    this.choose(living.at((living.indexOf(this.node) + direction) % living.length));
+    const living = this.order.filter((region) => region === this.region || this.moment.names.has(region.id));
+    this.choose(living.at((living.indexOf(this.region) + direction) % living.length));
   }
 
   togglePlay() {
@@ -176,7 +179,7 @@ class Viewer {
       this.go(step < this.run.steps[stop] && stop === this.moment.stop ? stop - 1 : stop);
     };
     byId("chooser").onfocus = () => this.listCells();
-    byId("chooser").onchange = (event) => this.choose(this.run.nodes.get(Number(event.target.value)));
+    byId("chooser").onchange = (event) => this.choose(this.run.regions.get(Number(event.target.value)));
     for (const id of ["filter", "digits", "only-here"]) byId(id).oninput = () => this.draw();
     addEventListener("hashchange", () => this.followLink());
     new ResizeObserver(() => this.figures.forEach((figure) => figure.draw())).observe(byId("tissue"));

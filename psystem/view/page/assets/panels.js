@@ -38,10 +38,10 @@ function table(headings, items, render) {
 }
 
 function showCell(viewer) {
-  const { run, moment, node } = viewer;
+  const { run, moment, region } = viewer;
   const filter = byId("filter").value.trim();
   const written = (entry) => run.termText(entry, byId("digits").checked);
-  const all = run.entries(node.object, moment.stop);
+  const all = run.entries(region.object, moment.stop);
   const entries = filter ? all.filter((entry) => written(entry).includes(filter)) : all;
   const changed = (entry) => entry.lost || entry.gained;
   const row = (entry) =>
@@ -55,7 +55,7 @@ function showCell(viewer) {
       html("td", {}, thousands(entry.after)),
     );
   const total = (side) => all.reduce((sum, entry) => sum + BigInt(entry[side]), 0n);
-  const name = moment.name(node.id);
+  const name = moment.name(region.id);
   const channels = run.channels.filter(
     (channel) => channel.state.length && [channel.source, channel.target].includes(name),
   );
@@ -85,29 +85,32 @@ function showCell(viewer) {
   );
 }
 
-// Where the chosen node came from and what becomes of it.
+// Where the chosen region came from and what becomes of it.
 function story(viewer) {
-  const { run, moment, node } = viewer;
-  const byName = node.group && "Objects are counted by name.";
-  if (moment.name(node.id) === "env")
+  const { run, moment, region } = viewer;
+  const byName = region.group && "Objects are counted by name.";
+  if (moment.name(region.id) === "env")
     return [run.unlimited.length > 0 && ["Unlimited: ", html("code", {}, run.unlimited.join(" "))], byName];
-  if (node.group) return [`${counted(node.group.size, "cell")} together.`, byName];
+  if (region.group) return [`${counted(region.group.size, "cell")} together.`, byName];
   const at = (stop) =>
     linkButton(`${run.jumps.has(stop) ? "or before " : ""}${run.stepsText(stop)}`, () => viewer.go(stop));
-  const cell = (id) => linkButton(`id ${id}`, () => viewer.choose(run.nodes.get(id)));
-  const events = Array.from(run.changes(node.label), (stop) => ({ stop, ...run.naming(node.label, stop) }));
+  const cell = (id) => linkButton(`id ${id}`, () => viewer.choose(run.regions.get(id)));
+  const events = Array.from(run.changes(region.label), (stop) => ({
+    stop,
+    ...run.naming(region.label, stop),
+  }));
   const birth = events.find((event) => !event.before);
   const death = events.find((event) => !event.after);
   const relabelling = events.findLast(
     (event) => event.before && event.after && event.before !== event.after && event.stop <= moment.stop,
   );
-  const daughters = [...run.nodes.values()].filter((other) => other.mother === node.id);
+  const daughters = [...run.regions.values()].filter((other) => other.mother === region.id);
   return [
     birth && [
       birth.stop > moment.stop ? "Does not exist yet. " : "",
       "Made in ",
       at(birth.stop),
-      node.mother > 0 && [" from ", cell(node.mother)],
+      region.mother > 0 && [" from ", cell(region.mother)],
       ".",
     ],
     relabelling && [`Relabelled from ${relabelling.before} in `, at(relabelling.stop), "."],
@@ -121,18 +124,19 @@ function story(viewer) {
 }
 
 function showApplications(viewer) {
-  const { run, moment, node } = viewer;
+  const { run, moment, region } = viewer;
   const onlyHere = byId("only-here").checked;
   const byRule = new Map();
   moment.forEach((table, row) => {
-    const here = table.homes[row] === node.id || table.others[row] === node.id;
+    const here = table.homes[row] === region.id || table.others[row] === region.id;
     if (here || !onlyHere)
       obtain(byRule, table.rule, () => ({ here: [], elsewhere: [] }))[here ? "here" : "elsewhere"].push({
         table,
         row,
       });
   });
-  const cell = (id) => linkButton(moment.distinctName(id, "before"), () => viewer.choose(run.nodes.get(id)));
+  const cell = (id) =>
+    linkButton(moment.distinctName(id, "before"), () => viewer.choose(run.regions.get(id)));
   const instance = ({ table, row }) => {
     const sign = table.rule.splits
       ? " splits off "

@@ -78,16 +78,16 @@ class Points extends Figure {
     const [width, height] = [this.frame.clientWidth, this.frame.clientHeight];
     const [across, up] = [axes[byId("across").value], axes[byId("up").value]];
     const said = Object.values(events).map(({ stops }) => lowerBound(stops, stop + 1));
-    if (!this.changed(said, width, height, across.name, up.name, this.viewer.node.id)) return;
+    if (!this.changed(said, width, height, across.name, up.name, this.viewer.region.id)) return;
     const plot = { left: 52, top: 6, width: width - 66, height: height - 64 };
     const { toX, toY, scales } = frameOf(plot, across, up);
 
     this.points = this.pointsAt(stop).sort((a, b) => a.group - b.group);
     const radius = clamp(55 / Math.sqrt(this.run.points.names.length), 1.6, 5.5);
     for (const point of this.points) {
-      const node = this.run.nodes.get(owners[point.position]);
+      const region = this.run.regions.get(owners[point.position]);
       const on = (axis) => axis.low + axis.parts[point.position] * axis.unit;
-      Object.assign(point, { x: toX(on(across)), y: toY(on(up)), reach: radius, node });
+      Object.assign(point, { x: toX(on(across)), y: toY(on(up)), reach: radius, region });
     }
     const [links, dots, marks, sizes] = [new Paths(), new Paths(), new Paths(), new Map()];
     for (const point of this.points) {
@@ -104,7 +104,7 @@ class Points extends Figure {
       if (point.marks)
         marks.add({ fill: colour, stroke: INK, "stroke-width": 1.2 }, star(point.x, point.y, radius + 7));
     }
-    const held = this.points.filter((point) => point.node === this.viewer.node);
+    const held = this.points.filter((point) => point.region === this.viewer.region);
     if (held.length === 1) {
       const [{ x, y, group }] = held;
       marks.add({ fill: groupStyle(group).colour }, groupStyle(group).shape(x, y, radius));
@@ -135,6 +135,6 @@ class Points extends Figure {
       point.links.length > 0 && `linked to ${point.links.map((target) => target.name).join(", ")}`,
       point.marks > 0 && "marked",
     ];
-    return { words: facts.filter(Boolean).join(" · "), choose: () => this.viewer.choose(point.node) };
+    return { words: facts.filter(Boolean).join(" · "), choose: () => this.viewer.choose(point.region) };
   }
 }

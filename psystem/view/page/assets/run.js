@@ -1,4 +1,4 @@
-// Questions about the run. A stop is a position of the slider; a node is a cell, the environment or a group.
+// Questions about the run. A stop is a position of the slider; a region is a cell, the environment or a group.
 
 const ENVIRONMENT = 0;
 const NO_CELL = -1;
@@ -8,21 +8,21 @@ class Run {
     Object.assign(this, data);
     this.lastStop = this.steps.length - 1;
     this.jumps = new Set(data.jumps);
-    this.nodes = new Map(
-      Array.from(data.nodes.ids, (id, i) => [
+    this.regions = new Map(
+      Array.from(data.regions.ids, (id, i) => [
         id,
         {
           id,
-          x: data.nodes.x[i] / 1e4,
-          y: data.nodes.y[i] / 1e4,
-          family: data.nodes.families[i],
-          mother: data.nodes.mothers[i],
+          x: data.regions.x[i] / 1e4,
+          y: data.regions.y[i] / 1e4,
+          family: data.regions.families[i],
+          mother: data.regions.mothers[i],
           object: [],
           label: [],
         },
       ]),
     );
-    for (const group of data.groups) this.nodes.get(group.node).group = group;
+    for (const group of data.groups) this.regions.get(group.region).group = group;
     this.channels = data.channels.map(([source, target]) => ({ source, target, state: [] }));
     for (const table of data.tables) this.share(table);
 
@@ -50,7 +50,7 @@ class Run {
       const owner = table.owners[term];
       if (owner !== part?.owner) {
         part = { table, owner, firstTerm: term, firstRow: row };
-        (table.role === "state" ? this.channels[owner] : this.nodes.get(owner))[table.role].push(part);
+        (table.role === "state" ? this.channels[owner] : this.regions.get(owner))[table.role].push(part);
       }
       part.endTerm = term + 1;
       part.endRow = row += table.lengths[term];
@@ -115,9 +115,9 @@ class Run {
 class Moment {
   constructor(run, stop) {
     Object.assign(this, { run, stop, names: new Map(), applied: [] });
-    for (const node of run.nodes.values()) {
-      const names = this.namesOf(node);
-      if (names.before || names.after) this.names.set(node.id, names);
+    for (const region of run.regions.values()) {
+      const names = this.namesOf(region);
+      if (names.before || names.after) this.names.set(region.id, names);
     }
     for (const table of run.applications) {
       const [first, end] = [lowerBound(table.stops, stop), lowerBound(table.stops, stop + 1)];
@@ -125,20 +125,20 @@ class Moment {
     }
   }
 
-  namesOf(node) {
-    if (node.id === ENVIRONMENT || node.group?.isEnvironment) return { before: "env", after: "env" };
-    if (!node.group) return this.run.naming(node.label, this.stop);
-    const entries = this.run.entries(node.label, this.stop);
+  namesOf(region) {
+    if (region.id === ENVIRONMENT || region.group?.isEnvironment) return { before: "env", after: "env" };
+    if (!region.group) return this.run.naming(region.label, this.stop);
+    const entries = this.run.entries(region.label, this.stop);
     const name = (side) => {
       const cells = entries.reduce((sum, entry) => sum + entry[side], 0);
-      return cells ? `${thousands(cells)} × ${node.group.name}` : undefined;
+      return cells ? `${thousands(cells)} × ${region.group.name}` : undefined;
     };
     return { before: name("before"), after: name("after") };
   }
 
   name(id, side = "after") {
     const names = this.names.get(id) ?? {};
-    return names[side] ?? names.after ?? names.before ?? this.run.nodes.get(id).group?.name ?? `cell ${id}`;
+    return names[side] ?? names.after ?? names.before ?? this.run.regions.get(id).group?.name ?? `cell ${id}`;
   }
 
   // The cells that bear each label after the stop, or that bore it until they dissolved.

@@ -8,18 +8,18 @@ class Tissue extends Figure {
 
   constructor(viewer) {
     super("tissue", viewer);
-    const families = Map.groupBy(this.run.nodes.values(), (node) => node.family);
+    const families = Map.groupBy(this.run.regions.values(), (region) => region.family);
     this.crowds = new Set([...families.keys()].filter((family) => families.get(family).length > MANY));
     // The outer radius of each crowd that is laid out in rings.
     this.rings = new Map();
     for (const family of this.crowds) {
-      const radii = families.get(family).map((node) => Math.hypot(node.x, node.y));
+      const radii = families.get(family).map((region) => Math.hypot(region.x, region.y));
       const outer = Math.max(...radii);
       if (radii.filter((radius) => radius > outer - 0.001).length > MANY)
         this.rings.set(family, outer - 0.001);
     }
     const extent = (axis) =>
-      Math.max(1e-9, ...Array.from(this.run.nodes.values(), (node) => Math.abs(node[axis])));
+      Math.max(1e-9, ...Array.from(this.run.regions.values(), (region) => Math.abs(region[axis])));
     this.extent = { x: extent("x"), y: extent("y") };
   }
 
@@ -60,7 +60,7 @@ class Tissue extends Figure {
     );
   }
 
-  // Where each node of this moment is on the screen, and how large.
+  // Where each region of this moment is on the screen, and how large.
   place(moment) {
     const crowded = this.crowds.size > 0;
     const margin = crowded
@@ -72,14 +72,14 @@ class Tissue extends Figure {
     };
     const most = Math.min(fit.x, fit.y) * (!crowded ? 2.2 : this.run.points ? 1 : 1.5);
     const scale = { x: Math.min(fit.x, most) * this.zoom, y: Math.min(fit.y, most) * this.zoom };
-    const centre = this.zoom > 1 ? this.viewer.node : { x: 0, y: 0 };
+    const centre = this.zoom > 1 ? this.viewer.region : { x: 0, y: 0 };
     const spots = Array.from(moment.names, ([id, names]) => {
-      const node = this.run.nodes.get(id);
+      const region = this.run.regions.get(id);
       const [x, y] = [
-        this.width / 2 + (node.x - centre.x) * scale.x,
-        this.height / 2 + (node.y - centre.y) * scale.y,
+        this.width / 2 + (region.x - centre.x) * scale.x,
+        this.height / 2 + (region.y - centre.y) * scale.y,
       ];
-      return { node, names, x, y, crowd: this.crowds.has(node.family) ? node.family : null };
+      return { region, names, x, y, crowd: this.crowds.has(region.family) ? region.family : null };
     });
     const [hub, ...others] = spots.filter((spot) => spot.crowd === null);
     if (this.rings.size === 1 && hub && !others.length && this.zoom === 1)
@@ -114,7 +114,7 @@ class Tissue extends Figure {
         Math.abs(spot.x - this.width / 2) < this.width / 2 + spot.w &&
         Math.abs(spot.y - this.height / 2) < this.height / 2 + spot.h;
     }
-    return new Map(spots.map((spot) => [spot.node.id, spot]));
+    return new Map(spots.map((spot) => [spot.region.id, spot]));
   }
 
   // The declared channels or, without any, the pairs that communicate at some time.
@@ -170,8 +170,8 @@ class Tissue extends Figure {
     const spots = [...this.spots.values()].filter((spot) => spot.visible);
     const parts = [];
     for (const spot of spots) {
-      const { x, y, w, h, node, rule } = spot;
-      const name = moment.name(node.id);
+      const { x, y, w, h, region, rule } = spot;
+      const name = moment.name(region.id);
       const isEnvironment = name === "env";
       const outline = { stroke: rule?.colour ?? FAINT, "stroke-width": w > 6 ? 1.6 : 0.6 };
       if (isEnvironment || !spot.names.after) outline["stroke-dasharray"] = isEnvironment ? "5 3" : "1.5 3";
@@ -187,7 +187,7 @@ class Tissue extends Figure {
             ...style,
           });
         const style = { fill: blend(rule?.colour ?? GREY, spot.box ? 0.1 : 0.3), ...outline };
-        parts.push((node.group && !isEnvironment ? [6, 3, 0] : [0]).map((shift) => shape(shift, style)));
+        parts.push((region.group && !isEnvironment ? [6, 3, 0] : [0]).map((shift) => shape(shift, style)));
       } else paths.add({ fill: rule?.colour ?? DOT }, circle(x, y, w));
       if (spot.box) this.writeContents(spot, name, moment);
     }
@@ -195,10 +195,10 @@ class Tissue extends Figure {
       spots.filter((spot) => !spot.box),
       moment,
     );
-    const chosen = this.spots.get(this.viewer.node.id);
+    const chosen = this.spots.get(this.viewer.region.id);
     if (chosen && this.spots.size > 1) {
       const [w, h] = [chosen.w + 4, chosen.h + 4];
-      const corner = moment.name(chosen.node.id) === "env" ? 6 : chosen.box ? 20 : w;
+      const corner = moment.name(chosen.region.id) === "env" ? 6 : chosen.box ? 20 : w;
       parts.push(
         svg("rect", {
           x: chosen.x - w,
@@ -218,21 +218,21 @@ class Tissue extends Figure {
   // A label goes inside its dot or under it. A ring gets a few, on the outside.
   writeLabels(spots, moment) {
     const taken = [];
-    const first = (spot) => (spot.node === this.viewer.node ? 2 : spot.crowd === null ? 1 : 0);
+    const first = (spot) => (spot.region === this.viewer.region ? 2 : spot.crowd === null ? 1 : 0);
     for (const spot of spots.toSorted((a, b) => first(b) - first(a))) {
-      let name = clip(moment.name(spot.node.id), 22);
+      let name = clip(moment.name(spot.region.id), 22);
       if (spot.w > 6 && textWidth(name, 11) < 2 * spot.w - 3) {
         this.words.push(text(spot.x, spot.y + 4, name, CENTRED));
         continue;
       }
-      if (spot.crowd !== null) name = clip(moment.distinctName(spot.node.id), 28);
+      if (spot.crowd !== null) name = clip(moment.distinctName(spot.region.id), 28);
       const width = textWidth(name, 11);
       const roomy = spot.crowd === null || width < spot.room * 1.4;
       let at = { x: spot.x, y: spot.y + spot.h + 14 };
       if (this.rings.has(spot.crowd)) {
-        const radius = Math.hypot(spot.node.x, spot.node.y);
+        const radius = Math.hypot(spot.region.x, spot.region.y);
         if (radius < this.rings.get(spot.crowd) && !first(spot)) continue;
-        const out = { x: spot.node.x / radius, y: spot.node.y / radius };
+        const out = { x: spot.region.x / radius, y: spot.region.y / radius };
         at = { x: spot.x + out.x * (spot.w + 7 + width / 2), y: spot.y + 4 + out.y * (spot.h + 12) };
       } else if (!roomy && !first(spot)) continue;
       const gap = roomy ? { x: 2, y: 12 } : { x: 50, y: 70 };
@@ -246,13 +246,13 @@ class Tissue extends Figure {
   }
 
   // The label, then as many objects as fit. Those that this step brought come first, in bold.
-  writeContents({ x, y, w, h, node }, name, moment) {
+  writeContents({ x, y, w, h, region }, name, moment) {
     const size = clamp(Math.round(Math.min(w / 4.4, h / 2.6)), 11, 15);
     const [perLine, lineCount] = [
       Math.floor((2 * w - 10) / (size * 0.54)),
       Math.floor((2 * h - size - 14) / (size + 2)),
     ];
-    const present = this.run.entries(node.object, moment.stop).filter((entry) => entry.after);
+    const present = this.run.entries(region.object, moment.stop).filter((entry) => entry.after);
     const endless = name === "env" ? this.run.unlimited.map((term) => ({ words: `${term}^∞` })) : [];
     const entries = [
       ...present.filter((entry) => entry.gained),
@@ -275,7 +275,7 @@ class Tissue extends Figure {
         .at(-1)
         .push({ words: clip(words, perLine), style: entry.gained ? { "font-weight": "bold" } : {} });
     }
-    const distinct = moment.distinctName(node.id);
+    const distinct = moment.distinctName(region.id);
     const top = y + size * 0.95 - ((lines.length - 1) * (size + 2)) / 2;
     this.words.push(
       text(x, y - h + size + 2, distinct.length <= perLine ? distinct : clip(name, perLine + 2), {
@@ -295,7 +295,7 @@ class Tissue extends Figure {
   }
 
   find(x, y) {
-    const node = nearestTo(x, y, this.spots.values())?.node;
-    return node && { words: this.viewer.title(node), choose: () => this.viewer.choose(node) };
+    const region = nearestTo(x, y, this.spots.values())?.region;
+    return region && { words: this.viewer.title(region), choose: () => this.viewer.choose(region) };
   }
 }

@@ -18,7 +18,7 @@ FIRST_GROUP = NO_CELL - 1
 
 
 class Group(NamedTuple):
-    node: int
+    region: int
     name: str
     cells: Words
 
@@ -28,8 +28,8 @@ def shape(sort: Sort) -> str:
     return f"{sort.name}({', '.join('_' * sort.arity)})" if sort.arity else sort.name
 
 
-class Roster:
-    """A node of the page is a cell's id or, counting down from FIRST_GROUP, what is left of a family.
+class Grouping:
+    """A region of the page is a cell's id or, counting down from FIRST_GROUP, what is left of a family.
 
     A family is the cells whose first labels have one shape. The environment is a family of its own, and the
     cells with the rarest labels make up the last one.
@@ -52,10 +52,10 @@ class Roster:
         afford(32 * int(self.ids[-1]))
         self.family: Words = np.zeros(self.ids[-1] + 2, np.int64)
         self.family[ids] = family_of_sort[first_sorts]
-        self._node: Words = np.full(len(self.family), NO_CELL)
-        self._node[self.ids] = self.ids
+        self._region: Words = np.full(len(self.family), NO_CELL)
+        self._region[self.ids] = self.ids
         self.mother: Words = np.full(len(self.family), NO_CELL)
-        self.mother[self.nodes(splits[:, 1])] = self.nodes(splits[:, 0])
+        self.mother[self.regions(splits[:, 1])] = self.regions(splits[:, 0])
 
         # Those asked for come first; then the families take turns.
         rank = np.empty(len(self.ids), np.int64)
@@ -66,12 +66,12 @@ class Roster:
         self.shown: Words = queue
         self._show(queue[: MAX_CELLS + 1])
 
-    def nodes(self, owners: Words) -> Words:
-        """The node of each cell. A group stays as it is."""
-        nodes = self._node.take(owners, mode="clip")
-        if (nodes == NO_CELL).any():
+    def regions(self, owners: Words) -> Words:
+        """The region of each cell. A group stays as it is."""
+        regions = self._region.take(owners, mode="clip")
+        if (regions == NO_CELL).any():
             raise damaged(self._path, "it tells of a cell that never has a label")
-        return np.where(owners < 0, owners, nodes)
+        return np.where(owners < 0, owners, regions)
 
     def fit(self, costs: Words, budget: float) -> None:
         """Go on showing the first cells whose costs, which are indexed by id, stay within the budget."""
@@ -83,16 +83,16 @@ class Roster:
         self._show(np.array(affordable, np.int64))
 
     def groups(self) -> list[Group]:
-        nodes = self._node[self.ids]
+        regions = self._region[self.ids]
         groups = (
-            Group(FIRST_GROUP - family, name, self.ids[nodes == FIRST_GROUP - family])
+            Group(FIRST_GROUP - family, name, self.ids[regions == FIRST_GROUP - family])
             for family, name in enumerate(self.family_names)
         )
         return [group for group in groups if len(group.cells)]
 
     def _show(self, cells: Words) -> None:
-        self._node[self.shown] = FIRST_GROUP - self.family[self.shown]
-        self._node[cells] = self.shown = cells
+        self._region[self.shown] = FIRST_GROUP - self.family[self.shown]
+        self._region[cells] = self.shown = cells
 
 
 def _read_cells(timeline: Timeline, sorts: list[Sort]) -> tuple[Words, Words, Words]:
