@@ -28,6 +28,7 @@ environment:
     a(_) c(_) d(_) f(_) edge(_, _) probe(_, _) rest(_, _) test(_, _, _) colour(_, _) avoid(_, _)
     proper clash found token Y N
 output: env
+answer: yes no
 rules:
   - name: refuse other vertices
     from: 2

@@ -26,6 +26,7 @@ cells:
 environment:
   unlimited: b(_) c(_) d(_) e(_) true(_) false(_) T(_, _) F(_, _) t(_) f(_) pos(_, _) neg(_, _) r(_)
 output: env
+answer: yes no
 rules:
   - name: refuse other tables
     from: 1

@@ -11,7 +11,7 @@ from psystem.language.checks.builder import build_model
 from psystem.language.checks.params import parse_param, resolve_params
 from psystem.language.rulefile.reader import read_model
 from psystem.language.shipped import find_rules
-from psystem.language.sources import Files, KeptFiles, is_plingua, read_source
+from psystem.language.sources import Files, KeptFiles, is_plingua, read_source, source_of
 from psystem.limits import Limits
 from psystem.model.model import Model
 from psystem.model.tree import names_in
@@ -33,7 +33,29 @@ def load_model(
     required param gives an outline that cannot be run: see `Model.missing`.
     """
     main = sources[0] if sources else read_source(find_rules(rules))
-    files = KeptFiles(sources) if sources else Files(main)
+    return _load(main, KeptFiles(sources) if sources else Files(main), data, params, limits, partial)
+
+
+def load_model_text(
+    text: str,
+    data: Any = None,
+    params: Mapping[str, Any] | None = None,
+    limits: Limits = Limits(),
+    *,
+    name: str = "<text>",
+    partial: bool = False,
+) -> Model:
+    """Load the text of a rule file, as `load_model` would from a file called `name`.
+
+    So a name that ends in .pli makes it P-Lingua, and includes are found from the working folder.
+    """
+    main = source_of(text, name)
+    return _load(main, Files(main), data, params, limits, partial)
+
+
+def _load(
+    main: Source, files: Files, data: Any, params: Mapping[str, Any] | None, limits: Limits, partial: bool
+) -> Model:
     with collector_paused():
         if is_plingua(main.path):
             from psystem.language.plingua.reader import read_plingua

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from io import StringIO
 from pathlib import Path, PurePath, PureWindowsPath
 
 from psystem.errors import ModelError, Source, Span
@@ -28,10 +29,19 @@ def read_source(path: Path, span: Span | None = None) -> Source:
         raise ModelError(f"{path} is not UTF-8 text", span, "Save it with the encoding UTF-8.") from None
     except OSError as error:
         raise ModelError(f"{path} cannot be read: {error.strerror}", span) from None
+    return _within_limit(str(path), text, span)
+
+
+def source_of(text: str, name: str) -> Source:
+    """Text from memory, as it would be read from a file of that name."""
+    return _within_limit(name, StringIO(text.removeprefix("\ufeff"), newline=None).read())
+
+
+def _within_limit(path: str, text: str, span: Span | None = None) -> Source:
     if len(text) > MAX_CHARACTERS:
         hint = "The limit is fixed. Write families with for, and give data with --data."
         raise ModelError(f"{path} is longer than {MAX_CHARACTERS:,} characters", span, hint)
-    return Source(str(path), text)
+    return Source(path, text)
 
 
 def _check_kind(written: str, span: Span) -> None:

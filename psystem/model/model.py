@@ -12,6 +12,7 @@ from psystem.model.syntax import Expression, Pattern, Range, Terms
 from psystem.model.terms import Head, Term, Value
 
 RuleKind = Literal["evolve", "relabel", "symport", "antiport", "divide", "separate", "dissolve"]
+ClaimKind = Literal["holds", "always", "eventually"]
 Param = Value | str
 
 
@@ -110,12 +111,14 @@ class Semantics:
 
 @dataclass(frozen=True, slots=True)
 class Claim:
-    """An entry of `claims` or `requires`. `steps` is a Name, and `steps(PHASE)` a Call on a Text."""
+    """An entry of `claims` or `requires`."""
 
     says: str
     holds: Expression
     when: Expression | None = None
     """Over params: the claim is made only where this is true."""
+    kind: ClaimKind = "holds"
+    """Where `holds` must be true: at the halt, in every configuration, or in some one of each computation."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,6 +150,8 @@ class Model:
     environment: Terms = ()
     unlimited: ObjectSet = ObjectSet()
     output: Pattern = field(default=Pattern("env"))
+    answer: ObjectSet | None = None
+    """The output objects that matter, if not all do. A bare name stands for every head of that name."""
     semantics: Semantics = Semantics()
     priorities: tuple[tuple[str, str], ...] = ()
     """(higher, lower) names as written; the order is their transitive closure."""

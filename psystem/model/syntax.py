@@ -7,6 +7,10 @@ from dataclasses import dataclass, field
 from psystem.errors import Span
 from psystem.model.terms import Head
 
+PHASE_COSTS = ("steps", "charged_depth", "applications", "reads", "writes", "max_reads", "max_writes")
+COSTS = (*PHASE_COSTS, "peak_cells", "peak_objects")
+"""In a claim, each is a Name. One of PHASE_COSTS may also be a Call on a Text, as in `steps(PHASE)`."""
+
 
 @dataclass(frozen=True, slots=True)
 class Node:
@@ -39,7 +43,7 @@ class Name(Node):
 
 @dataclass(frozen=True, slots=True)
 class Wildcard(Node):
-    """`_` where it names nothing: in `unless`, inside `each`, in `output` and in `view`."""
+    """`_` where it names nothing: in `unless`, inside `each`, in `output`, `view` and `count`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,13 +99,23 @@ class Range(Node):
 
 @dataclass(frozen=True, slots=True)
 class Reduction(Node):
-    function: str  # sum min max
+    """`sum(body for ranges)`. The function `vector` is written `[body for ranges]`."""
+
+    function: str  # sum min max vector
     body: Expression
     ranges: tuple[Range, ...]
 
 
+@dataclass(frozen=True, slots=True)
+class Count(Node):
+    """In a claim: `count(objects, label)`, `count(objects)` for the output, or `cells(label)`."""
+
+    objects: Pattern | None
+    label: Pattern | None
+
+
 Expression = (
-    Number | Text | Name | Wildcard | Vector | Index | Unary | Binary | Conditional | Call | Reduction
+    Number | Text | Name | Wildcard | Vector | Index | Unary | Binary | Conditional | Call | Reduction | Count
 )
 
 

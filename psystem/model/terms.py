@@ -8,6 +8,12 @@ Value = float | tuple[float, ...]
 MAX_COUNT = 2**63 - 2
 MAX_COMPUTED_COUNT = 2**53
 
+LARGEST_NUMBER_HINT = "Numbers go up to about 1.8e308; the limit is fixed."
+VECTOR_HINT = (
+    "A vector has + - == != and dot with one of the same length, * and / by a number, "
+    "norm, len, and indices as in p[1]."
+)
+
 bare_tuple = tuple.__new__
 """`bare_tuple(Term, (name, fields))` makes a named tuple in half the time that its constructor takes."""
 

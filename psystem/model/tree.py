@@ -5,7 +5,7 @@ from typing import Any
 
 from psystem.model import syntax
 from psystem.model.model import Rule
-from psystem.model.syntax import Counted, Each, Name, Node, Number, Pattern, Terms
+from psystem.model.syntax import Counted, Each, Expression, Index, Name, Node, Number, Pattern, Terms
 
 MAX_DEPTH = 150
 """Every later stage recurses on the tree, so no tree may be deeper than this."""
@@ -19,6 +19,7 @@ CHILDREN: dict[type, Callable[[Any], tuple[Node | None, ...]]] = {
     syntax.Call: lambda node: node.arguments,
     syntax.Range: lambda node: (node.low, node.high, node.condition),
     syntax.Reduction: lambda node: (node.body, *node.ranges),
+    syntax.Count: lambda node: (node.objects, node.label),
     syntax.Pattern: lambda node: node.fields,
     syntax.Counted: lambda node: (node.pattern, node.count),
     syntax.Each: lambda node: node.terms + node.ranges,
@@ -41,6 +42,15 @@ def walk(nodes: Node | Iterable[Node]) -> Iterator[Node]:
 
 def names_in(nodes: Node | Iterable[Node]) -> set[str]:
     return {node.name for node in walk(nodes) if isinstance(node, Name)}
+
+
+def slot_of(expression: Expression) -> tuple[Expression, list[Expression]]:
+    """`v[i][j]` as v and [i, j]."""
+    indices: list[Expression] = []
+    while isinstance(expression, Index):
+        indices.insert(0, expression.index)
+        expression = expression.base
+    return expression, indices
 
 
 def counted_in(terms: Terms) -> list[Counted]:

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from psystem.language.checks.scope import slot_of
 from psystem.language.evaluation.closures import Bindings
 from psystem.language.evaluation.evaluator import Evaluator
 from psystem.language.evaluation.operations import EvaluationError
@@ -16,7 +15,7 @@ from psystem.model.configuration import ENVIRONMENT_ID
 from psystem.model.model import Model, Rule
 from psystem.model.syntax import Counted, Each, Expression, Name, Pattern, Range, Wildcard
 from psystem.model.terms import Term, Value
-from psystem.model.tree import counted_in, names_in
+from psystem.model.tree import counted_in, names_in, slot_of
 from psystem.reference.effort import Meter
 from psystem.reference.instance import Obstacle
 from psystem.reference.partial_match import Confirm, Goal, Match, Outcomes, Read, Side, Supply, Want

@@ -60,6 +60,10 @@ def value(text):
         "sqrt(n) + log2(8) + log(1) + exp(0)": 6,
         "norm(p) + norm(-2) + dot(p, p) + p[2]": 36,
         "-(p - [1, 1]) + p": (1, 1),
+        "2 * p + p * 3 - p / 2": (13.5, 18),
+        "len(p) + len([7])": 3,
+        "[p[j] * i for i in 1..3 if i != 2, j in 1..len(p)]": (3, 4, 9, 12),
+        "[j * j for j in 1..n][3]": 9,
         "p == [3, 4] and p != 3": 1,
         'mode == "all" and mode != “some”': 1,
         "sum(i * j for i in 1..3, j in i + 1..n if j != 3)": 26,
@@ -73,7 +77,9 @@ def test_value(text, expected):
     assert value(text) == expected
 
 
-@pytest.mark.parametrize("text", ["-0", "0 * -1", "ceil(-0.5)", "-[0][1]", "min(-0, 1)", "-0 // 1"])
+@pytest.mark.parametrize(
+    "text", ["-0", "0 * -1", "ceil(-0.5)", "-[0][1]", "min(-0, 1)", "-0 // 1", "([0] * -1)[1]"]
+)
 def test_minus_zero_is_zero(text):
     assert repr(value(text)) == "0.0"
 
@@ -95,7 +101,16 @@ def test_minus_zero_is_zero(text):
         "p[0]": "outside 1..2",
         "p[1.5]": "whole number",
         "n[1]": "not a vector",
-        "p * 2": "no meaning",
+        "p * p": "no meaning",
+        "2 / p": "no meaning",
+        "p // 2": "no meaning",
+        "p * mode": "no meaning",
+        "len(n)": "no meaning",
+        "len(mode)": "no meaning",
+        "p / 0": "divides by zero",
+        "[0, 1] * inf": "not a number",
+        "[j for j in 1..0]": "empty range",
+        "[p for j in 1..2]": "must be a number",
         "p + 1": "no meaning",
         "p + [1]": "no meaning",
         "p < p": "no meaning",
@@ -122,6 +137,13 @@ def test_a_let_is_evaluated_on_use_and_sees_the_index_around_it():
 def test_multiset():
     terms = parse_multiset("a(1) a(1.0)^2 b^0 λ c^(n - 1) each(d(j)^j for j in 0..2) e^9007199254740993")
     assert format_multiset(Evaluator(PARAMS).multiset(terms)) == "a(1)^3 c^3 d(1) d(2)^2 e^9007199254740993"
+
+
+def test_a_count_may_be_indexed_or_a_call():
+    terms = parse_multiset("each(v(i)^p[i] for i in 1..2) b^len(p) c")
+    assert format_multiset(Evaluator(PARAMS).multiset(terms)) == "b^2 c v(1)^3 v(2)^4"
+    assert format_terms(terms) == "each(v(i)^p[i] for i in 1..2) b^(len(p)) c"
+    assert len(parse_multiset("a^p[1] " * 200)) == 200
 
 
 @pytest.mark.parametrize(
@@ -164,7 +186,7 @@ def compounds(inner):
         st.builds(syntax.Index, inner, inner),
         st.builds(syntax.Vector, st.tuples(inner, inner)),
         st.builds(syntax.Call, st.just("min"), st.tuples(inner, inner)),
-        st.builds(syntax.Reduction, st.just("sum"), inner, ranges.map(tuple)),
+        st.builds(syntax.Reduction, st.sampled_from(["sum", "vector"]), inner, ranges.map(tuple)),
     )
 
 

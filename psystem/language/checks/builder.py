@@ -8,14 +8,14 @@ from psystem.errors import ModelError
 from psystem.language.checks import refusals
 from psystem.language.checks.initial import initial_configuration, objects_vary
 from psystem.language.checks.params import missing_data
-from psystem.language.checks.scope import Given, Scope
+from psystem.language.checks.scope import Given, Scope, is_wildcard
 from psystem.language.checks.variables import bind_rule
 from psystem.language.evaluation.claims import enforce
 from psystem.language.evaluation.evaluator import Evaluator
 from psystem.language.evaluation.operations import as_number
 from psystem.limits import Limits
-from psystem.model.model import Model, ObjectSet, PointView, Rule
-from psystem.model.syntax import Expression, Name, Pattern, Terms, Wildcard
+from psystem.model.model import Model, ObjectSet, PointView
+from psystem.model.syntax import Name, Pattern, Terms
 from psystem.model.terms import Head
 from psystem.model.tree import counted_in, is_ground, names_in, object_terms
 
@@ -42,8 +42,9 @@ def build_model(draft: Model, limits: Limits = Limits(), *, partial: bool = Fals
     rules = [bind_rule(rule, given, unlimited) for rule in draft.rules]
     for rule in rules:
         refusals.refuse_environment_misuse(rule)
-    rules = _with_first_sets(draft, rules, given, None if missing else evaluator)
     model = replace(draft, rules=tuple(rules), unlimited=unlimited, missing=missing)
+    model = _with_named_sets(model, given, None if missing else evaluator)
+    refusals.refuse_absorbed_answer(model)
     if model.semantics.division == "communication-first":
         refusals.refuse_dividing_above_others(model)
     refusals.refuse_unbounded(model)
@@ -58,15 +59,11 @@ def build_model(draft: Model, limits: Limits = Limits(), *, partial: bool = Fals
     return model
 
 
-def _is_wildcard(field: Expression) -> bool:
-    return isinstance(field, Wildcard)
-
-
 def _check_tissue(model: Model, given: Given) -> Scope:
     """Check the cells, the environment and the channels. The scope tells whether they use the data."""
     scope = Scope(given, "the environment", at_load=True, data="values")
     scope.check(*model.environment)
-    scope.check(*model.unlimited.written, matching=_is_wildcard)
+    scope.check(*model.unlimited.written, matching=is_wildcard)
     scope.owner = "this cell"
     for family in model.cells:
         if not family.ranges and all(map(is_ground, (family.label, *family.objects))):
@@ -101,7 +98,7 @@ def _matching_scope(given: Given, owner: str, *patterns: Pattern) -> Scope:
         for field in pattern.fields:
             if isinstance(field, Name) and scope.is_free(field.name):
                 scope.variables[field.name] = None
-    scope.check(*patterns, matching=_is_wildcard)
+    scope.check(*patterns, matching=is_wildcard)
     return scope
 
 
@@ -123,8 +120,8 @@ def _object_set(
             raise ModelError(
                 "this is a set of objects, so it has no counts", counted.span, "Take out the count."
             )
-        if any(map(_is_wildcard, pattern.fields)):
-            if not all(map(_is_wildcard, pattern.fields)):
+        if any(map(is_wildcard, pattern.fields)):
+            if not all(map(is_wildcard, pattern.fields)):
                 hint = "Write _ for every field, or list the objects with each(...)."
                 raise ModelError("a shape leaves all of its fields open", pattern.span, hint)
             heads.add(pattern.head)
@@ -140,11 +137,11 @@ def _object_set(
     return ObjectSet(terms, frozenset(heads), listed.written)
 
 
-def _with_first_sets(
-    model: Model, rules: list[Rule], given: Given, evaluator: Evaluator | None
-) -> list[Rule]:
-    if not any(rule.first.written for rule in rules):
-        return rules
+def _with_named_sets(model: Model, given: Given, evaluator: Evaluator | None) -> Model:
+    """Evaluate `answer` and each `first`, in which a bare name stands for all the heads of that name."""
+    rules = list(model.rules)
+    if model.answer is None and not any(rule.first.written for rule in rules):
+        return model
     written: list[Terms] = [model.environment, model.unlimited.written]
     written += [*(family.objects for family in model.cells), *map(object_terms, rules)]
     bare = defaultdict(set)
@@ -152,10 +149,14 @@ def _with_first_sets(
         for counted in counted_in(terms):
             bare[counted.pattern.name].add(counted.pattern.head)
     sets: dict[Terms, ObjectSet] = {}
+
+    def evaluated(listed: ObjectSet, owner: str) -> ObjectSet:
+        if listed.written not in sets:
+            Scope(given, owner).check(*listed.written, matching=is_wildcard)
+            sets[listed.written] = _object_set(listed, evaluator, bare)
+        return sets[listed.written]
+
     for position, rule in enumerate(rules):
-        if listed := rule.first.written:
-            Scope(given, f'first in rule "{rule.name}"').check(*listed, matching=_is_wildcard)
-            if listed not in sets:
-                sets[listed] = _object_set(rule.first, evaluator, bare)
-            rules[position] = replace(rule, first=sets[listed])
-    return rules
+        if rule.first.written:
+            rules[position] = replace(rule, first=evaluated(rule.first, f'first in rule "{rule.name}"'))
+    return replace(model, rules=tuple(rules), answer=model.answer and evaluated(model.answer, "the answer"))

@@ -16,7 +16,7 @@ from psystem.language.notation.tokens import NAME, Snippet
 from psystem.limits import Limits
 from psystem.model.model import Param
 from psystem.model.syntax import Expression, Name, Number, Range, Text, Vector
-from psystem.model.terms import MAX_COMPUTED_COUNT
+from psystem.model.terms import LARGEST_NUMBER_HINT, MAX_COMPUTED_COUNT
 from psystem.model.tree import names_in, walk
 from psystem.text.wording import choices, listing, shortened
 
@@ -133,6 +133,6 @@ def _number(name: str, given: Any) -> Number:
         if isinstance(given, Real) and not math.isnan(given):
             return Number(float(given))
     except OverflowError:
-        raise ModelError(f"The param {name} is too large.", hint="Numbers go up to 1e308.") from None
+        raise ModelError(f"The param {name} is too large.", hint=LARGEST_NUMBER_HINT) from None
     hint = "A param is a number, a list of numbers, or text."
     raise ModelError(f"The param {name} cannot be {shortened(repr(given))}.", hint=hint)

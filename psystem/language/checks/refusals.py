@@ -45,6 +45,18 @@ def refuse_dividing_above_others(model: Model) -> None:
             )
 
 
+def refuse_absorbed_answer(model: Model) -> None:
+    answer, unlimited = model.answer, model.unlimited
+    if answer is None or model.output.head != ENVIRONMENT.head:
+        return
+    absorbed = {head.name for head in answer.heads & unlimited.heads}
+    absorbed |= {term.name for term in answer.terms if term in unlimited}
+    absorbed |= {term.name for term in unlimited.terms if term in answer}
+    if absorbed:
+        message = f"the answer {min(absorbed)} is unlimited in the environment, so its arrival cannot be seen"
+        raise ModelError(message, answer.written[0].span, "Keep it in a cell, and take it out of unlimited.")
+
+
 def refuse_unbounded(model: Model) -> None:
     if model.semantics.mode in ("flat", "sequential"):
         return

@@ -13,8 +13,11 @@ from psystem.language.notation.printer import format_pattern
 from psystem.limits import Limits
 from psystem.model.model import Param
 from psystem.model.syntax import (
+    COSTS,
+    PHASE_COSTS,
     Binary,
     Call,
+    Count,
     Each,
     Expression,
     Index,
@@ -26,7 +29,8 @@ from psystem.model.syntax import (
     Text,
     Wildcard,
 )
-from psystem.model.tree import MAX_DEPTH, children
+from psystem.model.terms import ENVIRONMENT
+from psystem.model.tree import MAX_DEPTH, children, slot_of
 from psystem.text.wording import choices, listing, nearest
 
 MAX_INLINED = 100_000
@@ -35,15 +39,6 @@ MAX_INLINED = 100_000
 DATA_PLACES = "data may be used only in cells and environment, and its size in params"
 TRUTH = "Write 1 for true and 0 for false. "
 BINDING = "A variable is bound by a bare field in the left side, in with, in the old state or in a label."
-
-
-def slot_of(expression: Expression) -> tuple[Expression, list[Expression]]:
-    """`v[i][j]` as v and [i, j]."""
-    indices: list[Expression] = []
-    while isinstance(expression, Index):
-        indices.insert(0, expression.index)
-        expression = expression.base
-    return expression, indices
 
 
 class Given(NamedTuple):
@@ -61,16 +56,19 @@ class Scope:
     given: Given
     owner: str
     """For messages: `rule "add"`."""
+    in_rule: bool = False
+    """Whether matching binds its variables, so that an unknown name may be one that nothing binds."""
     at_load: bool = False
     """Whether it is evaluated while loading, which then finds any misuse of text by itself."""
     data: Literal["none", "size", "values"] = "none"
     phases: Collection[str] | None = None
-    """Given where `steps` has a meaning."""
+    """Given in a claim, where costs and counts have a meaning."""
     lets: Mapping[str, Expression] = field(default_factory=dict)
     variables: dict[str, None] = field(default_factory=dict)
     wide: dict[str, int] = field(default_factory=dict)
     """How many indices name a slot of each wide variable."""
-    verb: str = "uses"
+    verb: Literal["uses", "matches", "makes"] = "uses"
+    """What the owner does with the part that is being checked."""
     data_use: Node | None = None
     """The first place that needs the dataset."""
     used_lets: set[str] = field(default_factory=set)
@@ -140,6 +138,8 @@ class Scope:
                 self._index(node, depth)
             case Call():
                 self._call(node, depth)
+            case Count():
+                self._count(node, depth)
             case Reduction():
                 self._over(node.ranges, [node.body], depth, None)
             case Each():
@@ -225,7 +225,7 @@ class Scope:
                 raise ModelError(
                     f'{self.owner} needs a number, but {name} is the text "{value}"', node.span, hint
                 )
-        elif not (name == "steps" and self.phases is not None):
+        elif not (name in COSTS and self.phases is not None):
             raise self._unbound(node)
 
     def _refuse_capture(self, node: Name) -> None:
@@ -269,18 +269,25 @@ class Scope:
                     DATA_PLACES, node.span, f"Define a param, as in n: {name}(data), and use that."
                 )
             self.data_use = self.data_use or node
-        elif name == "steps":
-            self._steps(node)
+        elif name in PHASE_COSTS:
+            self._phase_cost(node)
         else:
             check_signature(node)
             for argument in arguments:
                 self._visit(argument, depth)
 
-    def _steps(self, node: Call) -> None:
+    def _count(self, node: Count, depth: int) -> None:
         if self.phases is None:
-            raise ModelError(
-                "steps may be used only in what a claim holds", node.span, "A rule tells time by objects."
-            )
+            hint = "A rule tests for objects by with and unless. A field cannot hold another term."
+            raise _outside_claim("count" if node.objects else "cells", node, hint)
+        if node.objects is None and node.label and node.label.name == ENVIRONMENT.name:
+            raise ModelError("the environment is not a cell", node.span, "Name the label of a cell.")
+        for pattern in children(node):
+            self._visit(pattern, depth, is_wildcard)
+
+    def _phase_cost(self, node: Call) -> None:
+        if self.phases is None:
+            raise _outside_claim(node.function, node, "A rule tells time by objects.")
         phase = node.arguments[0]
         if isinstance(phase, Text) and phase.value not in self.phases:
             hint = choices(phase.value, self.phases, "phases")
@@ -301,8 +308,9 @@ class Scope:
             if name.lower() in ("true", "false")
             else nearest(name, [*variables, *self.lets, *self.params])
         )
-        if not self.owner.startswith("rule"):
-            known = [*variables, *self._indices, *self.params]
+        if not self.in_rule:
+            known = [*variables, *self._indices, *self.params, *(COSTS if self.phases is not None else ())]
+            hint += "In a field, _ stands for any value. " * bool(self._pattern and self.phases is not None)
             hint += f"The names here are {listing(known)}." if known else "Define it under params."
             return ModelError(f"{self.owner} uses {name}, which is not defined", node.span, hint)
         what = format_pattern(self._pattern) if self._pattern else name
@@ -310,6 +318,14 @@ class Scope:
         if variables and self.verb == "matches":
             hint += f" {BINDING}"
         return ModelError(f"{self.owner} {self.verb} {what}, but nothing binds {name}", node.span, hint)
+
+
+def is_wildcard(field: Expression) -> bool:
+    return isinstance(field, Wildcard)
+
+
+def _outside_claim(word: str, node: Node, hint: str) -> ModelError:
+    return ModelError(f"{word} may be used only in what a claim holds", node.span, hint)
 
 
 def _name(node: Node) -> str:

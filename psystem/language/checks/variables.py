@@ -5,11 +5,11 @@ from dataclasses import replace
 from itertools import count
 
 from psystem.errors import ModelError
-from psystem.language.checks.scope import Given, Scope, slot_of
+from psystem.language.checks.scope import Given, Scope, is_wildcard
 from psystem.model.model import ObjectSet, Rule
 from psystem.model.syntax import Counted, Each, Expression, Index, Name, Pattern, Range, Terms, Wildcard
 from psystem.model.terms import ENVIRONMENT
-from psystem.model.tree import is_ground, names_in, object_terms
+from psystem.model.tree import is_ground, names_in, object_terms, slot_of
 
 
 def bind_rule(rule: Rule, given: Given, unlimited: ObjectSet) -> Rule:
@@ -19,7 +19,7 @@ def bind_rule(rule: Rule, given: Given, unlimited: ObjectSet) -> Rule:
     ):
         return rule
     rule = _name_wildcards(rule)
-    scope = Scope(given, f'rule "{rule.name}"', lets=dict(rule.lets))
+    scope = Scope(given, f'rule "{rule.name}"', in_rule=True, lets=dict(rule.lets))
     scope.declare(rule.ranges)
     matched = list(_matched(rule, unlimited))
     for pattern, ranges in matched:
@@ -96,9 +96,7 @@ def _check_uses(rule: Rule, scope: Scope) -> None:
     old_state, new_state = rule.state or (None, None)
     scope.verb = "matches"
     scope.check(*rule.labels, old_state)
-    scope.check(
-        *rule.takes, *rule.takes_other, *rule.promoters, matching=lambda field: type(field) is Wildcard
-    )
+    scope.check(*rule.takes, *rule.takes_other, *rule.promoters, matching=is_wildcard)
     scope.check(*rule.inhibitors, matching=matches_anything)
     scope.verb = "makes"
     scope.check(*rule.makes, *rule.makes_other, *rule.into, new_state)

@@ -135,6 +135,8 @@ class Compiler:
                 return lambda bindings: element(whole(bindings), place(bindings), span)
             case syntax.Call():
                 return self._call(node)
+            case syntax.Reduction("vector"):
+                return self._comprehension(node)
             case syntax.Reduction():
                 return self._reduction(node)
         raise EvaluationError("_ has no value", span, "It only matches a field.")
@@ -165,6 +167,16 @@ class Compiler:
                 return _constant(float(self.data.shape[function == "columns"]))
         name, span, arguments = node.function, node.span, list(map(self.compile, node.arguments))
         return lambda bindings: apply(name, [argument(bindings) for argument in arguments], span)
+
+    def _comprehension(self, node: syntax.Reduction) -> Closure:
+        body = self._number(node.body, "a value in a vector")
+
+        def comprehension(bindings: Bindings) -> tuple[float, ...]:
+            if vector := tuple([body(scope) + 0.0 for scope in self.expand(node.ranges, bindings)]):
+                return vector
+            raise EvaluationError("a vector over an empty range has no value", node.span)
+
+        return comprehension
 
     def _reduction(self, node: syntax.Reduction) -> Closure:
         body = self._number(node.body, f"a value in {node.function}")

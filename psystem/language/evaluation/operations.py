@@ -2,13 +2,21 @@
 
 import math
 import operator
+import re
 from collections.abc import Callable, Iterable
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from psystem.errors import ModelError, RunError, Span
 from psystem.model.syntax import Call
-from psystem.model.terms import Value, format_value
+from psystem.model.terms import LARGEST_NUMBER_HINT, VECTOR_HINT, Value, format_value
 from psystem.text.wording import choices, shortened
+
+RANDOM_WORDS = re.compile("rand|uniform|normal|gauss|choice|sample", re.IGNORECASE)
+RANDOM_HINT = (
+    "A rule draws a random number by its index: with `for: r in 1..10**9`, each application takes r "
+    "at random, and r / 10**9 is uniform between 0 and 1."
+)
 
 
 class EvaluationError(ModelError, RunError):
@@ -44,6 +52,12 @@ def _norm(value: Value) -> float:
     return math.sqrt(_dot(value, value)) if isinstance(value, tuple) else abs(value)
 
 
+def _length(vector: Value) -> float:
+    if not isinstance(vector, tuple):
+        raise TypeError
+    return len(vector)
+
+
 def _rounding(direction: Callable[[float], int]) -> Callable[[float], float]:
     return lambda value: value if math.isinf(value) else float(direction(value))
 
@@ -74,6 +88,7 @@ FUNCTIONS = {
     "log": Function(math.log),
     "log2": Function(math.log2),
     "norm": Function(_norm, takes_vectors=True),
+    "len": Function(_length, takes_vectors=True),
     "dot": Function(_dot, 2, takes_vectors=True),
 }
 OPERATORS = {symbol: Function(compute, 2) for symbol, compute in (ARITHMETIC | ORDERINGS).items()}
@@ -85,7 +100,9 @@ def check_signature(call: Call) -> None:
         raise ModelError("sum needs a range", call.span, "Write sum(EXPR for j in 1..n).")
     if name not in FUNCTIONS:
         hint = choices(name, [*FUNCTIONS, "sum"], "functions") + " A field cannot hold another term."
-        raise ModelError(f"there is no function {name}", call.span, hint)
+        raise ModelError(
+            f"there is no function {name}", call.span, RANDOM_HINT if RANDOM_WORDS.search(name) else hint
+        )
     arity = FUNCTIONS[name].arity
     if given != (arity or max(given, 2)):
         wanted = {1: "one value", 2: "two values", None: "two or more values, or a range"}[arity]
@@ -102,7 +119,7 @@ def show(value: Any) -> str:
 def _advice(values: list[Any]) -> str:
     if any(isinstance(value, str) for value in values):
         return "A param whose value is one word that names no other param is text. Give it a number."
-    return "Vectors have only + - == != and dot with one of the same length, norm, and indices as in p[1]."
+    return VECTOR_HINT
 
 
 def as_number(value: Any, role: str, span: Span | None) -> float:
@@ -124,15 +141,24 @@ def as_weight(value: Any, span: Span | None) -> float:
     return float(value)
 
 
+def _side_by_side(symbol: str, left: Any, right: Any) -> tuple[Iterable[float], Iterable[float]]:
+    """The operands for each place of the result, where at least one of them is a vector."""
+    if symbol in ("+", "-") and type(left) is type(right) and len(left) == len(right):
+        return left, right
+    if symbol in ("*", "/") and isinstance(right, int | float):
+        return left, repeat(right)
+    if symbol == "*" and isinstance(left, int | float):
+        return repeat(left), right
+    raise TypeError
+
+
 def apply(name: str, values: list[Any], span: Span | None) -> Value:
     """An operator or a function on any values, with every check."""
     function = FUNCTIONS.get(name) or OPERATORS[name]
     hint = None
     try:
-        if name in ("+", "-") and all(type(value) is tuple for value in values):
-            if len(values[0]) != len(values[1]):
-                raise TypeError
-            vector = tuple([part + 0.0 for part in map(function.compute, *values)])
+        if name in OPERATORS and tuple in map(type, values):
+            vector = tuple([part + 0.0 for part in map(function.compute, *_side_by_side(name, *values))])
             if not any(map(math.isnan, vector)):
                 return vector
         elif not function.takes_vectors and not all(isinstance(value, int | float) for value in values):
@@ -143,7 +169,7 @@ def apply(name: str, values: list[Any], span: Span | None) -> Value:
     except ZeroDivisionError:
         problem = "divides by zero"
     except OverflowError:
-        problem, hint = "is too large", "Numbers go up to about 1.8e308; the limit is fixed."
+        problem, hint = "is too large", LARGEST_NUMBER_HINT
     except ValueError:
         problem = "is not a number"
     except TypeError:

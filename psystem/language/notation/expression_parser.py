@@ -6,6 +6,7 @@ import re
 from psystem.errors import ModelError
 from psystem.language.notation.tokens import END, Cursor, Snippet, Token
 from psystem.model.syntax import (
+    PHASE_COSTS,
     Binary,
     Call,
     Conditional,
@@ -20,6 +21,7 @@ from psystem.model.syntax import (
     Vector,
     Wildcard,
 )
+from psystem.model.terms import LARGEST_NUMBER_HINT
 from psystem.model.tree import MAX_DEPTH
 
 CONDITIONAL, OR, AND, NOT, COMPARISON, SUM, PRODUCT, SIGN, POWER, ATOM = range(10)
@@ -89,7 +91,7 @@ class ExpressionParser(Cursor):
     def number(self) -> Number:
         token = self.advance()
         if math.isinf(value := float(token.text)):
-            raise self.error("this number is too large", token, "Numbers go up to 1e308; inf is infinity.")
+            raise self.error("this number is too large", token, f"{LARGEST_NUMBER_HINT} Infinity is inf.")
         exact = int(token.text.lstrip("0") or 0) if token.text.isdigit() else value
         return Number(exact, span=self.span_from(token))
 
@@ -133,7 +135,9 @@ class ExpressionParser(Cursor):
             return Unary("-", self.expression(SIGN), span=self.span_from(first))
         if self.accept("+"):
             return self.expression(SIGN)
-        operand = self._atom()
+        return self._indexed(self._atom(), first)
+
+    def _indexed(self, operand: Expression, first: Token) -> Expression:
         while self.accept("["):
             self._descend()
             index = self.expression()
@@ -154,7 +158,7 @@ class ExpressionParser(Cursor):
                 raise self.error("round brackets hold one value", first, "Write a vector as [1, 2].")
             return inner
         if self.accept("["):
-            return Vector(self.items("]"), span=self.span_from(first))
+            return self._vector(first)
         if self.accept("inf"):
             return Number(math.inf, span=self.span_from(first))
         if self.accept("_"):
@@ -163,26 +167,37 @@ class ExpressionParser(Cursor):
             return Text(self.advance().text[1:-1], span=self.span_from(first))
         raise self.unexpected("a value", "A value is a number, a name, a vector or an expression of them.")
 
+    def _vector(self, first: Token) -> Expression:
+        item = self.expression()
+        if not self.accept("for"):
+            return Vector(self.items("]", item), span=self.span_from(first))
+        ranges = self.ranges()
+        self.expect("]", RANGE_FORM)
+        return Reduction("vector", item, ranges, span=self.span_from(first))
+
     def _call(self, function: Token) -> Expression:
-        if function.text == "steps":
-            return Call("steps", (self._phase(),), span=self.span_from(function))
+        if function.text in PHASE_COSTS:
+            return Call(function.text, (self._phase(function.text),), span=self.span_from(function))
+        if self.accept(")"):
+            return Call(function.text, (), span=self.span_from(function))
         self._descend()
         argument = self.expression()
         if not self.accept("for"):
             return Call(function.text, self.items(")", argument), span=self.span_from(function))
         if function.text not in REDUCTIONS:
-            raise self.error(f"{function.text} takes no range", function, "Only sum, min and max do.")
+            hint = "Only sum, min and max do. For a vector, write [EXPR for j in 1..n]."
+            raise self.error(f"{function.text} takes no range", function, hint)
         ranges = self.ranges()
         self.expect(")", RANGE_FORM)
         return Reduction(function.text, argument, ranges, span=self.span_from(function))
 
-    def _phase(self) -> Text:
+    def _phase(self, cost: str) -> Text:
         """A phase is any words, so all up to the closing bracket is its name."""
         first, opened = self.token, self.position
         while self.token.kind not in (")", END):
             last = self.advance()
         if self.position == opened:
-            raise self.unexpected("a phase", "Write steps(PHASE), or steps alone for the total.")
+            raise self.unexpected("a phase", f"Write {cost}(PHASE), or {cost} alone for the total.")
         quoted = first is last and first.kind == "text"
         words = first.text[1:-1] if quoted else self.snippet.text[first.start : last.end]
         phase = Text(words, span=self.span_from(first))

@@ -4,15 +4,16 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from psystem.language.notation.expression_parser import RANGE_FORM, ExpressionParser
-from psystem.language.notation.tokens import END, Snippet
-from psystem.model.syntax import Counted, Each, Expression, Pattern, Terms
+from psystem.language.notation.tokens import END, Snippet, Token
+from psystem.model.syntax import Count, Counted, Each, Expression, Pattern, Terms
 from psystem.model.terms import ENVIRONMENT, MAX_COUNT
 
 Parsed = TypeVar("Parsed")
 
 EMPTY = "λ"
 MULTISET_FORM = "Separate objects by spaces, as in a^3 b d(1, 2); write λ for none."
-COUNT_FORM = "A count is an integer, a name or an expression in brackets: a^3, a^n or a^(n + 1)."
+COUNT_FORM = "A count is an integer, a name or an expression in brackets: a^3, a^n, a^w[i] or a^(n + 1)."
+COUNTING_FORM = "Write count(a(_)) for the output, count(a(_), LABEL) or cells(LABEL)."
 LABEL_FORM = "A label is a name, a whole number or a term such as point(i)."
 
 
@@ -27,9 +28,9 @@ class Parser(ExpressionParser):
 
     def label(self) -> Pattern:
         """A label; `0` is the environment's."""
-        label = self.state()
+        first, label = self.token, self.state()
         if label.name == ENVIRONMENT.name and label.fields:
-            raise self.error("the environment's label has no fields", self.tokens[0], "Write env or 0.")
+            raise self.error("the environment's label has no fields", first, "Write env or 0.")
         return Pattern(ENVIRONMENT.name, span=label.span) if label.name == "0" else label
 
     def state(self) -> Pattern:
@@ -81,6 +82,16 @@ class Parser(ExpressionParser):
             parts.append(self.multiset())
         return " ".join(marks), parts
 
+    def _call(self, function: Token) -> Expression:
+        """`count` and `cells` take patterns, not values."""
+        if function.text not in ("count", "cells"):
+            return super()._call(function)
+        self._descend()
+        objects = self.pattern() if function.text == "count" else None
+        label = self.label() if objects is None or self.accept(",") else None
+        self.expect(")", COUNTING_FORM)
+        return Count(objects, label, span=self.span_from(function))
+
     def _term(self) -> Terms:
         if self.token.text == "each" and self.tokens[self.position + 1].kind == "(":
             return (self._each(),)
@@ -96,7 +107,10 @@ class Parser(ExpressionParser):
     def _count(self) -> Expression:
         first = self.token
         if first.kind == "name":
-            return self.name()
+            depth, name = self.depth, self.name()
+            count = self._indexed(self._call(first) if self.accept("(") else name, first)
+            self.depth = depth
+            return count
         if self.accept("("):
             count = self.expression()
             self.expect(")", COUNT_FORM)

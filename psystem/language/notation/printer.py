@@ -6,9 +6,11 @@ from psystem.language.notation import expression_parser as grammar
 from psystem.language.notation.expression_parser import ANONYMOUS, PRECEDENCE
 from psystem.model.model import Rule
 from psystem.model.syntax import (
+    PHASE_COSTS,
     Binary,
     Call,
     Conditional,
+    Count,
     Counted,
     Each,
     Expression,
@@ -24,6 +26,7 @@ from psystem.model.syntax import (
     Vector,
 )
 from psystem.model.terms import format_value
+from psystem.model.tree import slot_of
 
 
 def format_expression(expression: Expression, lowest: int = grammar.CONDITIONAL) -> str:
@@ -68,8 +71,13 @@ def _atom(expression: Expression) -> str:
             return f"[{_listed(items)}]"
         case Index(base, index) if (text := format_expression(base, grammar.ATOM)) != "_":
             return f"{text}[{format_expression(index)}]"
-        case Call("steps", (Text(phase),)) if phase.isidentifier():
-            return f"steps({phase})"
+        case Call(cost, (Text(phase),)) if cost in PHASE_COSTS and phase.isidentifier():
+            return f"{cost}({phase})"
+        case Count(objects, label):
+            patterns = map(format_pattern, filter(None, (objects, label)))
+            return f"{'count' if objects else 'cells'}({', '.join(patterns)})"
+        case Reduction("vector", body, ranges):
+            return f"[{format_expression(body)} for {format_ranges(ranges)}]"
         case Call(function, arguments):
             return f"{function}({_listed(arguments)})"
         case Reduction(function, body, ranges):
@@ -101,7 +109,7 @@ def _term(item: Counted | Each) -> str:
     if item.count is None:
         return format_pattern(item.pattern)
     count = format_expression(item.count)
-    bare = count.isdigit() or isinstance(item.count, Name)
+    bare = count.isdigit() or isinstance(slot_of(item.count)[0], Name)
     return f"{format_pattern(item.pattern)}^{count if bare else f'({count})'}"
 
 

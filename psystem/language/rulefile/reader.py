@@ -20,6 +20,7 @@ from psystem.model.model import (
     CellFamily,
     ChannelFamily,
     Claim,
+    ClaimKind,
     Model,
     ObjectSet,
     PointView,
@@ -33,12 +34,15 @@ from psystem.text.wording import choices, shortened
 
 FILE_KEYS = (
     *("format", "name", "description", "include", "params", "requires", "semantics", "cells"),
-    *("environment", "channels", "output", "rules", "priorities", "claims", "view", "peak_objects"),
+    *("environment", "channels", "output", "answer", "rules", "priorities", "claims", "view"),
+    "peak_objects",
 )
 CELL_KEYS = ("label", "objects", "for")
 CHANNEL_KEYS = ("from", "to", "state", "for")
 ENVIRONMENT_KEYS = ("unlimited", "objects")
-CLAIM_KEYS = ("says", "holds", "when")
+CLAIM_KINDS: tuple[ClaimKind, ...] = get_args(ClaimKind)
+CLAIM_KEYS = ("says", *CLAIM_KINDS, "when")
+REQUIREMENT_KEYS = ("says", "holds", "when")
 VIEW_KEYS = ("object", "point", "cell", "at", "group", "link", "mark")
 OPTIONS = {key: get_args(values) for key, values in get_type_hints(Semantics).items()}
 MAX_INCLUDE_DEPTH = 50
@@ -75,10 +79,11 @@ def read_model(main: Source, files: Files) -> tuple[Model, dict[str, Snippet]]:
         environment=environment("objects", Parser.multiset),
         unlimited=ObjectSet(written=environment("unlimited", Parser.object_set)),
         output=setting("output", Parser.label) or Pattern(ENVIRONMENT.name),
+        answer=ObjectSet(written=answer) if (answer := setting("answer", Parser.object_set)) else None,
         semantics=_semantics(entries),
         priorities=_priorities([item for file in entries for item in file.items("priorities")], rules),
         claims=tuple(map(_claim, merged("claims", "a claim", CLAIM_KEYS))),
-        requires=tuple(map(_claim, merged("requires", "a requirement", CLAIM_KEYS))),
+        requires=tuple(map(_claim, merged("requires", "a requirement", REQUIREMENT_KEYS))),
         view=tuple(map(_view, merged("view", "a view", VIEW_KEYS))),
         peak_expression=setting("peak_objects", Parser.expression),
         warnings=tuple(warning for file in entries for warning in cut_off_words(file.item.source)),
@@ -138,7 +143,11 @@ def _channel(entry: Entry) -> ChannelFamily:
 
 
 def _claim(entry: Entry) -> Claim:
-    return Claim(entry.words("says"), entry.parsed("holds", Parser.expression), entry.expression("when"))
+    kind, *others = [kind for kind in CLAIM_KINDS if kind in entry] or [CLAIM_KINDS[0]]
+    if others:
+        hint = "A claim is of one kind. Start another claim with `- `."
+        raise ModelError(f"this claim has both {kind} and {others[0]}", entry.keys[others[0]].span, hint)
+    return Claim(entry.words("says"), entry.parsed(kind, Parser.expression), entry.expression("when"), kind)
 
 
 def _view(entry: Entry) -> PointView:

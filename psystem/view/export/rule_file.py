@@ -52,6 +52,7 @@ def to_yaml(model: Model) -> str:
         document["channels"] = list(map(_channel, model.channels))
     document |= _present(
         output=format_pattern(model.output),
+        answer=model.answer and format_terms(model.answer.written),
         rules=[_rule(rule, number) for number, rule in enumerate(model.rules, 1)],
         priorities=[f"{higher} > {lower}" for higher, lower in model.priorities],
         claims=list(map(_claim, model.claims)),
@@ -108,7 +109,9 @@ def _rule(rule: Rule, number: int) -> dict[str, Any]:
 
 
 def _claim(claim: Claim) -> dict[str, Any]:
-    return _present(says=claim.says, holds=format_expression(claim.holds), when=_optional(claim.when))
+    return _present(
+        says=claim.says, **{claim.kind: format_expression(claim.holds)}, when=_optional(claim.when)
+    )
 
 
 def _view(view: PointView) -> dict[str, Any]:

@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-from psystem.language.checks.scope import slot_of
 from psystem.language.notation import expression_parser as grammar
 from psystem.language.notation.expression_parser import ANONYMOUS, PRECEDENCE
 from psystem.language.notation.printer import format_expression
 from psystem.model.syntax import (
+    PHASE_COSTS,
     Binary,
     Call,
     Conditional,
+    Count,
     Counted,
     Each,
     Expression,
@@ -27,6 +28,7 @@ from psystem.model.syntax import (
     Vector,
 )
 from psystem.model.terms import ENVIRONMENT, format_value
+from psystem.model.tree import slot_of
 from psystem.view.export.tex_text import GREEK, greek, tex_text
 
 COMMA = r",\allowbreak "
@@ -93,9 +95,13 @@ def _with_level(node: Expression) -> tuple[str, int]:
             first, test = expression(then, grammar.OR), expression(condition, grammar.OR)
             words = [f"\\text{{ {word} }}\\allowbreak " for word in ("if", "else")]
             return first + words[0] + test + words[1] + expression(otherwise), grammar.CONDITIONAL
-        case Reduction(function, body, ranges):
-            limits = ",\\, ".join(map(_range, ranges))
-            return f"{FUNCTIONS[function]}_{{{limits}}} {expression(body, grammar.PRODUCT)}", grammar.SUM
+        case Reduction("vector", body, over):
+            return f"({expression(body)})_{{{_limits(over)}}}", grammar.POWER
+        case Reduction(function, body, over):
+            return (
+                f"{FUNCTIONS[function]}_{{{_limits(over)}}} {expression(body, grammar.PRODUCT)}",
+                grammar.SUM,
+            )
     return _atom(node), grammar.ATOM
 
 
@@ -126,8 +132,13 @@ def _atom(node: Expression) -> str:
             return f"{{{expression(base, grammar.ATOM)}}}_{{{','.join(map(expression, indices))}}}"
         case Call("sqrt", (argument,)):
             return f"\\sqrt{{{expression(argument)}}}"
-        case Call("steps", (Text(phase),)):
-            return f"\\mathit{{steps}}(\\text{{{tex_text(phase)}}})"
+        case Call(cost, (Text(phase),)) if cost in PHASE_COSTS:
+            return f"{name(cost)}(\\text{{{tex_text(phase)}}})"
+        case Count(objects, where):
+            place = label(where) if where else r"i_{\mathit{out}}"
+            return (
+                f"\\lvert w_{{{place}}} \\rvert_{{{term(objects)}}}" if objects else f"\\#[\\,]_{{{place}}}"
+            )
         case Call(function, arguments):
             listed = joined(map(expression, arguments))
             if function in FENCES:
@@ -140,6 +151,10 @@ def _range(item: Range) -> str:
     low, high = (expression(end, grammar.COMPARISON + 1) for end in (item.low, item.high))
     condition = f",\\, {expression(item.condition)}" if item.condition else ""
     return f"{low} \\le {name(item.index)} \\le {high}{condition}"
+
+
+def _limits(items: Iterable[Range]) -> str:
+    return ",\\, ".join(map(_range, items))
 
 
 def ranges(items: Iterable[Range]) -> str:
