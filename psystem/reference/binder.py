@@ -4,13 +4,14 @@ Each of those is a goal. A goal that needs a value which is not known yet waits 
 remain are waiting, one is forced.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
 from psystem.language.evaluation.closures import Bindings
 from psystem.language.evaluation.evaluator import Evaluator
 from psystem.language.evaluation.operations import EvaluationError
+from psystem.language.notation.expression_parser import ANONYMOUS
 from psystem.model.configuration import ENVIRONMENT_ID
 from psystem.model.model import Model, Rule
 from psystem.model.syntax import Counted, Each, Expression, Name, Pattern, Range, Wildcard
@@ -36,6 +37,7 @@ class Binder:
         self._bare = _bare_names(named + [counted.pattern for counted in terms])
         sure = named + [counted.pattern for counted in terms if counted.count is None]
         self._optional = set(rule.variables) - _bare_names(sure) - {item.index for item in rule.ranges}
+        self._named = [name for name in rule.variables + rule.wide_variables if not ANONYMOUS.fullmatch(name)]
 
         def wants(*sides: Side) -> list[Want]:
             found = [Want(side, item, {}) for side in sides for item in getattr(rule, side)]
@@ -63,14 +65,15 @@ class Binder:
             elif (following := next(found, None)) is not None:
                 pending += found, following
 
-    def variables_of(self, match: Match) -> Sequence[str]:
-        """A variable that only absent terms mention is no part of an instance."""
-        if not self._optional:
-            return self.rule.variables
-        absent = self._optional - _bare_names(
-            counted.pattern for read in match.reads for counted in counted_in((read.want.item,))
-        )
-        return [name for name in self.rule.variables if name not in absent]
+    def named_values(self, match: Match) -> Hashable:
+        """Of the indices and the variables, but for each `_` and those that only absent terms mention."""
+        names = self._named
+        if self._optional:
+            absent = self._optional - _bare_names(
+                counted.pattern for read in match.reads for counted in counted_in((read.want.item,))
+            )
+            names = [name for name in names if name not in absent]
+        return tuple([_frozen(match.bindings.get(name)) for name in names])
 
     def _advance(self, scene: Scene, match: Match, supply: Supply | None) -> Outcomes:
         problem = None
@@ -280,6 +283,11 @@ class Binder:
 
 def _bare_names(patterns: Iterable[Pattern]) -> set[str]:
     return {field.name for pattern in patterns for field in pattern.fields if isinstance(field, Name)}
+
+
+def _frozen(value: Any) -> Hashable:
+    """A value, or the slots of a wide variable."""
+    return frozenset((key, _frozen(slot)) for key, slot in value.items()) if type(value) is dict else value
 
 
 def _with(bindings: Any, place: tuple[Any, ...], value: Value) -> Bindings:

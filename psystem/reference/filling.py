@@ -134,12 +134,12 @@ def _mirrors(group: list[Candidate], tissue: Tissue) -> dict[int, list[Mirror]]:
     mirrors: dict[int, list[Mirror]] = defaultdict(list)
     if len(alike) == len(positions):
         return mirrors
-    place = {(one.instance.cells, one.instance.choice): position for position, one in enumerate(group)}
+    place = {(one.instance.cells, one.instance.identity): position for position, one in enumerate(group)}
     for one, other in (pair for cells in alike.values() for pair in pairwise(cells)):
         swap, mirror = {one: other, other: one}, []
         for position in sorted({*positions[one], *positions[other]}):
             instance = group[position].instance
-            image = place[tuple(swap.get(cell, cell) for cell in instance.cells), instance.choice]
+            image = place[tuple(swap.get(cell, cell) for cell in instance.cells), instance.identity]
             if position < image:
                 mirror.append((position, image))
                 mirrors[image].append(mirror)

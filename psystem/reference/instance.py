@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -64,8 +65,9 @@ class Instance:
     channel: int | None
     """The index of its channel, if that has a state."""
     bindings: Bindings
-    choice: Hashable
-    """Tells it from the other instances in the same cells."""
+    identity: Hashable
+    """Its rule, named values and objects taken, which tell it from the other instances in the same cells."""
+    weight: Fraction
     takes: Effect
     """Counted objects only."""
     problem: str | None

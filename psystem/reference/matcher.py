@@ -3,13 +3,15 @@
 It shares only the Model and the language with the engine, so that each is a check on the other.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
+from fractions import Fraction
 from functools import lru_cache
 
 from psystem.language.evaluation.closures import Bindings
 from psystem.language.evaluation.evaluator import Evaluator
-from psystem.language.evaluation.operations import EvaluationError
+from psystem.language.evaluation.operations import EvaluationError, show
 from psystem.model.configuration import ENVIRONMENT_ID
 from psystem.model.model import Model, Rule
 from psystem.model.syntax import Counted, Name, Number, Terms, Wildcard
@@ -21,6 +23,7 @@ from psystem.reference.partial_match import Match, Supply
 from psystem.reference.tissue import Contents, Scene, Tissue
 
 REMEMBERED = 20_000
+ONE = Fraction(1)
 LAST = 10**9
 """The progress of a match that has found all its terms."""
 
@@ -89,9 +92,9 @@ class Matcher:
         for match in binder.matches(scene, home, other, bindings or {}, supply):
             found = match if isinstance(match, Obstacle) else self._finish(scene, number, binder, match)
             if isinstance(found, Instance):
-                if (found.other, found.choice) in seen:
+                if (found.other, found.identity) in seen:
                     continue
-                seen.add((found.other, found.choice))
+                seen.add((found.other, found.identity))
                 self._meter.spend(5 + _cost(len(seen)))
             yield found
 
@@ -135,11 +138,13 @@ class Matcher:
         bounded = takes or channel is not None or rule.changes_cell or rule.error is not None
         if not bounded and self.model.semantics.mode not in ("flat", "sequential"):
             problem = problem or "it takes no counted object, so it would apply without end"
-        slots = frozenset((*read.want.locals.values(), read.term) for read in match.reads if read.want.locals)
-        choice = number, tuple(map(bindings.get, binder.variables_of(match))), slots
-        unlimited = self.model.unlimited
+        try:
+            weight = _weight(rule, evaluator, bindings)
+        except EvaluationError as error:
+            weight, problem = ONE, problem or error.message
+        identity = number, binder.named_values(match), frozenset([(*key[2:], key[1] == home, count) for key, count in takes.items()])
         return Instance(
-            number, rule, home, match.other, channel, bindings, choice, takes, problem, evaluator, unlimited
+            number, rule, home, match.other, channel, bindings, identity, weight, takes, problem, evaluator, self.model.unlimited
         )
 
     def _inhibitor(
@@ -165,6 +170,16 @@ class Matcher:
                 if home.objects[term] >= count and evaluator.match(pattern, term, scope) is not None:
                     return term, count, home.objects[term]
         return None
+
+
+def _weight(rule: Rule, evaluator: Evaluator, bindings: Bindings) -> Fraction:
+    """A weight counts as the decimal that it prints as, so that 0.1 is a tenth."""
+    if rule.weight is None:
+        return ONE
+    value = evaluator.value(rule.weight, bindings)
+    if not (isinstance(value, int | float) and 0 < value < math.inf):
+        raise EvaluationError(f"a weight is a finite positive number, not {show(value)}", rule.weight.span)
+    return Fraction(repr(float(value)))
 
 
 def _cost(found: int) -> int:

@@ -11,6 +11,7 @@ Every limit on a step is put as a resource, of which each application demands a 
 """
 
 from collections import defaultdict
+from collections.abc import Collection
 from typing import Any
 
 from psystem.model.model import Model
@@ -57,10 +58,21 @@ class Conditions:
             demands["change", home, None] = 1
         demands.update(instance.takes)
         if self.mode == "flat":
-            demands["once", home, (instance.other, instance.choice)] = 1
+            demands["once", home, (instance.other, instance.identity)] = 1
         elif self.mode == "sequential":
             demands["step", 0, None] = 1
         return demands
+
+    def are_open(self, addable: Collection[Instance]) -> list[bool]:
+        """Which of the instances that could be added to a step may be drawn next."""
+        present = defaultdict(set)
+        for instance in addable if self.weak else ():
+            present[instance.home].add(instance.number)
+        splits_wait = self.division == "communication-first" and not all(one.rule.splits for one in addable)
+        return [
+            self.higher[one.number].isdisjoint(present[one.home]) and not (splits_wait and one.rule.splits)
+            for one in addable
+        ]
 
     def gives_way(self, rival: Instance, number: int, home: int) -> bool:
         """Whether `rival` is taken out of a step before asking if that rule could be added in that cell."""
