@@ -6,7 +6,7 @@ from fractions import Fraction
 from psystem.errors import LimitError, RunError
 from psystem.model.configuration import Configuration
 from psystem.model.model import Model
-from psystem.reference.drawing import Drawing
+from psystem.reference.drawing import Chances, Drawing
 from psystem.reference.effort import BudgetSpent, Meter
 from psystem.reference.enumerator import Enumerator
 from psystem.reference.instance import Effect, Instance
@@ -70,6 +70,7 @@ def _steps(instances: list[Instance], tissue: Tissue, conditions: Conditions, me
     add((), {}, Fraction(1))
     if conditions.mode != "sequential":
         for group in tied_groups(candidates_of(instances, tissue, conditions, meter), ties):
+            ways: Chances
             if len(group) == 1 and conditions.mode in ("maximal", "flat"):
                 ways = {(group[0].most,): Fraction(1)}
             else:

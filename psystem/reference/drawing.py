@@ -1,7 +1,7 @@
 """The law of choice, followed down every branch for one group of competing instances.
 
-    Start with no applications. Of the instances that can still be added, draw one at random, in proportion to
-    its weight, and add one application of it. Repeat until none can be added.
+Start with no applications. Of the instances that can still be added, draw one at random, in proportion to
+its weight, and add one application of it. Repeat until none can be added.
 """
 
 from collections import defaultdict
@@ -76,7 +76,11 @@ class Drawing:
 
     def _open(self, counts: Counts) -> list[int]:
         addable = {position: self._group[position].instance for position in self._addable(counts)}
-        return [position for position, is_open in zip(addable, self._conditions.are_open(addable.values()), strict=True) if is_open]
+        return [
+            position
+            for position, is_open in zip(addable, self._conditions.are_open(addable.values()), strict=True)
+            if is_open
+        ]
 
     def _open_in_idle_homes(self, counts: Counts) -> list[int]:
         busy = {one.instance.home for one, count in zip(self._group, counts, strict=True) if count}

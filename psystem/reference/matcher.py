@@ -142,9 +142,24 @@ class Matcher:
             weight = _weight(rule, evaluator, bindings)
         except EvaluationError as error:
             weight, problem = ONE, problem or error.message
-        identity = number, binder.named_values(match), frozenset([(*key[2:], key[1] == home, count) for key, count in takes.items()])
+        identity = (
+            number,
+            binder.named_values(match),
+            frozenset([(*key[2:], key[1] == home, count) for key, count in takes.items()]),
+        )
         return Instance(
-            number, rule, home, match.other, channel, bindings, identity, weight, takes, problem, evaluator, self.model.unlimited
+            number,
+            rule,
+            home,
+            match.other,
+            channel,
+            bindings,
+            identity,
+            weight,
+            takes,
+            problem,
+            evaluator,
+            self.model.unlimited,
         )
 
     def _inhibitor(

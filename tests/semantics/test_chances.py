@@ -32,7 +32,9 @@ def chances(tmp_path):
         for result, chance in next_step_chances(model, model.initial):
             if not isinstance(result, str):
                 objects = result.to_dict()["cells"][0]["objects"]
-                result = " ".join(term if count == 1 else f"{term}^{count}" for term, count in objects.items())
+                result = " ".join(
+                    term if count == 1 else f"{term}^{count}" for term, count in objects.items()
+                )
             found[result] += chance
         return {result: str(chance) for result, chance in found.items()}
 
@@ -61,7 +63,9 @@ def test_copies_do_not_multiply_an_instance(chances):
     assert chances("k a^9 b", "k a -> x", "k b -> y") == {"a^8 b x": "1/2", "a^9 y": "1/2"}
 
 
-@pytest.mark.parametrize(("promoter", "chance"), [("p(_)", "1/2"), ("p(x)", "2/3"), ("each(p(_) for j in 1..2)", "1/2")])
+@pytest.mark.parametrize(
+    ("promoter", "chance"), [("p(_)", "1/2"), ("p(x)", "2/3"), ("each(p(_) for j in 1..2)", "1/2")]
+)
 def test_only_a_named_variable_of_a_promoter_multiplies_an_instance(chances, promoter, chance):
     assert chances("a p(1) p(2)", {"evolve": "a -> b", "with": promoter}, "a -> c")["b p(1) p(2)"] == chance
 

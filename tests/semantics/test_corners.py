@@ -68,7 +68,7 @@ LEGAL = {
     ),
     "an unused index under flat": model_text("a^5", {"evolve": "a -> b", "for": "i in 1..3"}, mode="flat"),
     "a pair under flat": model_text("a(1)^3 a(2)^3", "a(x) a(y) -> b(x, y)", mode="flat"),
-    "promoters under flat": model_text("a^5 p(1) p(2)", {"evolve": "a -> b", "with": "p(_)"}, mode="flat"),
+    "promoters under flat": model_text("a^5 p(1) p(2)", {"evolve": "a -> b", "with": "p(x)"}, mode="flat"),
     "promoters add up": model_text("a p(1) p(2)^2", {"evolve": "a -> b(x, y)", "with": "p(x) p(y)"}),
     "a free variable twice in an inhibitor": model_text(
         "a z(1, 2)", {"evolve": "a -> b", "unless": "z(y, y)"}
