@@ -9,14 +9,14 @@ from psystem.cli.options import add_model_options, model_from, print_json
 from psystem.language.checks.params import param_to_json
 from psystem.language.evaluation.operations import show
 from psystem.language.lint.rule_names import RuleNames, rule_names
-from psystem.language.lint.warnings import Finding, lint
+from psystem.language.lint.warnings import LintWarning, lint
 from psystem.language.shipped import SCHEMA
 from psystem.model.model import Model
 from psystem.text.wording import counted, listing
 
 MAX_RULES_SHOWN = 200
-MAX_FINDINGS_SHOWN = 50
-MAX_FINDINGS_IN_JSON = 1000
+MAX_WARNINGS_SHOWN = 50
+MAX_WARNINGS_IN_JSON = 1000
 
 
 class _PrintSchema(argparse.Action):
@@ -36,27 +36,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     model = model_from(args, partial=True)
-    findings = lint(model)
+    warnings = lint(model)
     if args.json:
-        print_json(_to_dict(model, findings))
+        print_json(_to_dict(model, warnings))
     else:
-        print("\n".join(_report(model, findings)))
-    return 1 if args.strict and findings else 0
+        print("\n".join(_report(model, warnings)))
+    return 1 if args.strict and warnings else 0
 
 
-def _to_dict(model: Model, findings: list[Finding]) -> dict[str, Any]:
+def _to_dict(model: Model, warnings: list[LintWarning]) -> dict[str, Any]:
     return {
         "name": model.name,
         "params": {name: param_to_json(value) for name, value in model.params.items()},
         "missing": list(model.missing),
         "cells": None if model.missing else len(model.initial.cells),
         "rules": [rule_names(rule, model)._asdict() for rule in model.rules],
-        "warning_count": len(findings),
-        "warnings": [finding.to_dict() for finding in findings[:MAX_FINDINGS_IN_JSON]],
+        "warning_count": len(warnings),
+        "warnings": [warning.to_dict() for warning in warnings[:MAX_WARNINGS_IN_JSON]],
     }
 
 
-def _report(model: Model, findings: list[Finding]) -> Iterator[str]:
+def _report(model: Model, warnings: list[LintWarning]) -> Iterator[str]:
     sizes = [counted(len(model.rules), "rule")]
     if not model.missing:
         sizes.append(counted(len(model.initial.cells), "cell"))
@@ -69,13 +69,13 @@ def _report(model: Model, findings: list[Finding]) -> Iterator[str]:
     yield from (f"  {names.name:{width}}  {_describe(names)}" for names in rules)
     if len(model.rules) > len(rules):
         yield f"  ... and {len(model.rules) - len(rules):,} more; --json lists them all"
-    yield from (f"\n{finding}" for finding in findings[:MAX_FINDINGS_SHOWN])
+    yield from (f"\n{warning}" for warning in warnings[:MAX_WARNINGS_SHOWN])
     yield ""
     if model.missing:
         options = listing(needed_options(model))
         yield f"Not checked: the cells, and whatever else needs more input. Add {options}."
-    shown = f"; the first {MAX_FINDINGS_SHOWN} are shown" if len(findings) > MAX_FINDINGS_SHOWN else ""
-    yield f"{counted(len(findings), 'warning')}{shown}." if findings else "No problems found."
+    shown = f"; the first {MAX_WARNINGS_SHOWN} are shown" if len(warnings) > MAX_WARNINGS_SHOWN else ""
+    yield f"{counted(len(warnings), 'warning')}{shown}." if warnings else "No problems found."
 
 
 def _describe(names: RuleNames) -> str:

@@ -8,15 +8,19 @@ from typing import Any, Literal
 
 from psystem.errors import Source, Span
 from psystem.model.configuration import Configuration
+from psystem.model.record import record
 from psystem.model.syntax import Expression, Pattern, Range, Terms
 from psystem.model.terms import Head, Term, Value
 
 RuleKind = Literal["evolve", "relabel", "symport", "antiport", "divide", "separate", "dissolve"]
+Mode = Literal["maximal", "flat", "minimal", "sequential", "asynchronous"]
+Division = Literal["exclusive", "after-evolution", "communication-first"]
+Priority = Literal["strong", "weak"]
 ClaimKind = Literal["holds", "always", "eventually"]
 Param = Value | str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ObjectSet:
     """Objects listed one by one, or by shape (`a(_, _)`)."""
 
@@ -28,7 +32,7 @@ class ObjectSet:
         return term in self.terms or term.head in self.heads
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Rule:
     """One entry of `rules`. Every kind is put as what it takes and makes, at home and in the other cell.
 
@@ -87,14 +91,14 @@ class Rule:
         return self.kind in ("relabel", "divide", "separate", "dissolve")
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CellFamily:
     label: Pattern
     objects: Terms = ()
     ranges: tuple[Range, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ChannelFamily:
     source: Pattern
     target: Pattern
@@ -102,14 +106,14 @@ class ChannelFamily:
     ranges: tuple[Range, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Semantics:
-    mode: Literal["maximal", "flat", "minimal", "sequential", "asynchronous"] = "maximal"
-    division: Literal["exclusive", "after-evolution", "communication-first"] = "exclusive"
-    priority: Literal["strong", "weak"] = "strong"
+    mode: Mode = "maximal"
+    division: Division = "exclusive"
+    priority: Priority = "strong"
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Claim:
     """An entry of `claims` or `requires`."""
 
@@ -121,7 +125,7 @@ class Claim:
     """Where `holds` must be true: at the halt, in every configuration, or in some one of each computation."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class PointView:
     """An entry of `view`: objects to draw as points. The expressions use the two patterns' variables."""
 
@@ -140,6 +144,8 @@ class PointView:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Model:
+    """A whole system, with its params evaluated and its names checked."""
+
     name: str
     params: Mapping[str, Param]
     rules: tuple[Rule, ...]
@@ -148,11 +154,11 @@ class Model:
     channels: tuple[ChannelFamily, ...] | None = None
     """None when the rules imply the graph."""
     environment: Terms = ()
-    unlimited: ObjectSet = ObjectSet()
+    unlimited: ObjectSet = field(default=ObjectSet())
     output: Pattern = field(default=Pattern("env"))
     answer: ObjectSet | None = None
     """The output objects that matter, if not all do. A bare name stands for every head of that name."""
-    semantics: Semantics = Semantics()
+    semantics: Semantics = field(default=Semantics())
     priorities: tuple[tuple[str, str], ...] = ()
     """(higher, lower) names as written; the order is their transitive closure."""
     claims: tuple[Claim, ...] = ()

@@ -31,11 +31,15 @@ class Group(NamedTuple):
     """How many distinct objects of each name there are, if `objects` does not have them all."""
 
 
-def shorten(text: str) -> str:
-    """Of a term or a vector, which may have thousands of values."""
-    return (
-        text if len(text) <= MOST_CHARACTERS else f"{text[:MOST_CHARACTERS].rpartition(' ')[0]} ...{text[-1]}"
-    )
+class Abridged(str):
+    """Words that stand for more than they show."""
+
+
+def shorten(text: str, ending: str = "") -> str:
+    """Of a term or a vector, which may have thousands of values. The `ending` is always kept."""
+    if len(text) <= MOST_CHARACTERS:
+        return text + ending
+    return Abridged(f"{text[:MOST_CHARACTERS].rpartition(' ')[0]} ...{text[-1]}{ending}")
 
 
 def object_words(objects: Multiset, full: bool, distinct: Mapping[str, int] | None = None) -> list[str]:
@@ -51,11 +55,11 @@ def object_words(objects: Multiset, full: bool, distinct: Mapping[str, int] | No
         most = distinct[name] if whole else max(FEWEST_OF_A_NAME, MOST_OBJECTS // 2 // len(names))
         for term in heapq.nsmallest(most, by_name[name], key=term_order):
             count = f"^{objects[term]}" if objects[term] != 1 else ""
-            words.append((str(term) if full else shorten(str(term))) + count)
+            words.append(f"{term}{count}" if full else shorten(str(term), count))
         if distinct[name] > most:
-            words.append(f"[{distinct[name] - most:,} more {name}]")
+            words.append(Abridged(f"[{distinct[name] - most:,} more {name}]"))
     if len(names) < len(distinct):
-        words.append(f"[objects of {counted(len(distinct) - len(names), 'more name')}]")
+        words.append(Abridged(f"[objects of {counted(len(distinct) - len(names), 'more name')}]"))
     return words or [format_multiset({})]
 
 
@@ -83,7 +87,7 @@ def tabulate(title: str, groups: Sequence[Group], cells: int, channels: Channels
     ]
     if left_out:
         notes.append(f"Not shown: {' and '.join(left_out)}.")
-    cut = bool(left_out) or any(word.startswith("[") or "..." in word for row in rows for word in row[-1])
+    cut = bool(left_out) or any(isinstance(word, Abridged) for row in rows for word in row[-1])
     return Display(title, ["id", *["cells"] * grouped, "label", "objects"], rows, notes, is_cut_short=cut)
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from psystem.errors import Span
+from psystem.model.record import record
 from psystem.model.terms import Head
 
 PHASE_COSTS = ("steps", "charged_depth", "applications", "reads", "writes", "max_reads", "max_writes")
@@ -12,26 +13,26 @@ COSTS = (*PHASE_COSTS, "peak_cells", "peak_objects")
 """In a claim, each is a Name. One of PHASE_COSTS may also be a Call on a Text, as in `steps(PHASE)`."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Node:
     span: Span | None = field(default=None, compare=False, repr=False, kw_only=True)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Number(Node):
     """A written number. Digits alone stay an int, so that a written count is exact."""
 
     value: int | float
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Text(Node):
     """Quoted text. It can only be compared, by == and !=, with text or a param."""
 
     value: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Name(Node):
     """Innermost first: an index of an enclosing range, a `let`, a param, or else a variable.
 
@@ -41,17 +42,17 @@ class Name(Node):
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Wildcard(Node):
     """`_` where it names nothing: in `unless`, inside `each`, in `output`, `view` and `count`."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Vector(Node):
     items: tuple[Expression, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Index(Node):
     """`base[index]`: a value of a vector, a row of the data, or a slot of a wide variable."""
 
@@ -59,13 +60,13 @@ class Index(Node):
     index: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Unary(Node):
     operator: str  # - not
     operand: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Binary(Node):
     """A chain such as `a < b < c` is read as `a < b and b < c`."""
 
@@ -74,20 +75,20 @@ class Binary(Node):
     right: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Conditional(Node):
     condition: Expression
     then: Expression
     otherwise: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Call(Node):
     function: str
     arguments: tuple[Expression, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Range(Node):
     """`index in low..high`, ends included. `condition` is the `if` that follows it."""
 
@@ -97,7 +98,7 @@ class Range(Node):
     condition: Expression | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Reduction(Node):
     """`sum(body for ranges)`. The function `vector` is written `[body for ranges]`."""
 
@@ -106,7 +107,7 @@ class Reduction(Node):
     ranges: tuple[Range, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Count(Node):
     """In a claim: `count(objects, label)`, `count(objects)` for the output, or `cells(label)`."""
 
@@ -119,7 +120,7 @@ Expression = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Pattern(Node):
     """A term whose fields are expressions. The environment's label is always named `env`."""
 
@@ -131,7 +132,7 @@ class Pattern(Node):
         return Head(self.name, len(self.fields))
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Counted(Node):
     """`pattern^count`; no count means one."""
 
@@ -139,7 +140,7 @@ class Counted(Node):
     count: Expression | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Each(Node):
     """`each(terms for ranges)`. The terms hold no further `each`."""
 

@@ -10,6 +10,7 @@ from psystem.model.syntax import Counted, Each, Expression, Index, Name, Node, N
 MAX_DEPTH = 150
 """Every later stage recurses on the tree, so no tree may be deeper than this."""
 
+ONLY_NUMBERS = frozenset([Number])
 CHILDREN: dict[type, Callable[[Any], tuple[Node | None, ...]]] = {
     syntax.Vector: lambda node: node.items,
     syntax.Index: lambda node: (node.base, node.index),
@@ -64,7 +65,7 @@ def is_ground(item: Pattern | Counted | Each) -> bool:
         if item.count is not None and type(item.count) is not Number:
             return False
         item = item.pattern
-    return isinstance(item, Pattern) and (not item.fields or set(map(type, item.fields)) == {Number})
+    return isinstance(item, Pattern) and ONLY_NUMBERS.issuperset(map(type, item.fields))
 
 
 def object_terms(rule: Rule) -> Terms:

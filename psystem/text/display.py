@@ -1,9 +1,8 @@
 """A small table that prints in a terminal and in a notebook."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from html import escape
 
 LINE_WIDTH = 110
 NARROWEST_WRAP = 40
@@ -35,6 +34,16 @@ def wrap(words: Sequence[str], width: int) -> Iterator[str]:
 def right_aligned(rows: Sequence[Sequence[str]]) -> list[list[str]]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [list(map(str.rjust, row, widths)) for row in rows]
+
+
+def markdown_row(entries: Iterable[object]) -> str:
+    """Whole numbers get commas. A bar or a line break in an entry does not end it."""
+    texts = (f"{entry:,}" if type(entry) is int else " ".join(str(entry).splitlines()) for entry in entries)
+    return "| " + " | ".join(text.replace("|", r"\|") for text in texts) + " |"
+
+
+def markdown_table(header: Sequence[object], rows: Iterable[Iterable[object]] = ()) -> str:
+    return "\n".join(map(markdown_row, [header, ["---"] * len(header), *rows]))
 
 
 def as_text(entry: Entry) -> str:
@@ -73,6 +82,8 @@ class Display:
                 start = " " * len(start) if first else self.indent * 4
 
     def _repr_html_(self) -> str:
+        from html import escape
+
         def tagged(tag: str, entry: Entry, attributes: str = "") -> str:
             return f"<{tag}{attributes}>{escape(printable(as_text(entry)))}</{tag}>"
 

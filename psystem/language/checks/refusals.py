@@ -61,6 +61,8 @@ def refuse_unbounded(model: Model) -> None:
     if model.semantics.mode in ("flat", "sequential"):
         return
     for rule in model.rules:
+        if rule.takes and rule.home.name != ENVIRONMENT.name and _is_always_taken(rule.takes[0]):
+            continue
         if rule.state or rule.error or rule.changes_cell:
             continue
         outside = taken_from_environment(rule)

@@ -18,11 +18,13 @@ from psystem.model.syntax import (
     Binary,
     Call,
     Count,
+    Counted,
     Each,
     Expression,
     Index,
     Name,
     Node,
+    Number,
     Pattern,
     Range,
     Reduction,
@@ -49,7 +51,7 @@ class Given(NamedTuple):
     limits: Limits
 
 
-@dataclass
+@dataclass(slots=True, eq=False, repr=False)
 class Scope:
     """The names of one rule, cell, claim or param."""
 
@@ -116,11 +118,18 @@ class Scope:
         )
 
     def _visit(self, node: Node, depth: int, matching: Callable[[Expression], bool] | None = None) -> None:
-        self._measure(node, depth)
+        if depth > MAX_DEPTH or self._open_lets:
+            self._measure(node, depth)
         depth += 1
         match node:
+            case Number():
+                pass
             case Name():
                 self._name(node, depth)
+            case Counted(pattern, count):
+                self._visit(pattern, depth, matching)
+                if count:
+                    self._visit(count, depth)
             case Pattern():
                 self._pattern = node
                 for part in node.fields:

@@ -14,9 +14,7 @@ from psystem.model.tree import is_ground, names_in, object_terms, slot_of
 
 def bind_rule(rule: Rule, given: Given, unlimited: ObjectSet) -> Rule:
     """The rule with its variables listed and each `_` named."""
-    if not (rule.ranges or rule.lets or rule.guard or rule.weight) and all(
-        map(is_ground, (*object_terms(rule), *rule.labels, *rule.into, *(rule.state or ())))
-    ):
+    if _is_ground(rule):
         return rule
     rule = _name_wildcards(rule)
     scope = Scope(given, f'rule "{rule.name}"', in_rule=True, lets=dict(rule.lets))
@@ -33,6 +31,19 @@ def bind_rule(rule: Rule, given: Given, unlimited: ObjectSet) -> Rule:
     _refuse_binding_unlimited(rule, unlimited, scope)
     _check_uses(rule, scope)
     return replace(rule, variables=tuple(scope.variables), wide_variables=tuple(scope.wide))
+
+
+def _is_ground(rule: Rule) -> bool:
+    """As nearly every rule of a generated file is. Then it has no name to check."""
+    if rule.ranges or rule.lets or rule.guard or rule.weight:
+        return False
+    for item in object_terms(rule):
+        if (type(item) is not Counted or item.count or item.pattern.fields) and not is_ground(item):
+            return False
+    for label in rule.labels + rule.into + (rule.state or ()):
+        if label.fields and not is_ground(label):
+            return False
+    return True
 
 
 def _with_ranges(terms: Terms) -> Iterator[tuple[Pattern, tuple[Range, ...]]]:

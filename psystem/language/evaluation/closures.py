@@ -1,8 +1,9 @@
 """Expressions -> Python closures, so that each tree is examined once however often it is evaluated."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import count
 from typing import Any, TypeVar
 
 from psystem.errors import LimitError
@@ -27,7 +28,25 @@ from psystem.model.terms import MAX_COMPUTED_COUNT
 Bindings = Mapping[str, Any]
 """Values of indices and variables. A wide variable is a dict from slot to value."""
 Closure = Callable[[Bindings], Any]
+Meter = Callable[[Range, range], Iterable[int]]
 Compiled = TypeVar("Compiled")
+
+
+class TooMuchEffortError(LimitError):
+    """A look ahead gives up, and leaves the question to whatever does the real work."""
+
+
+def at_most(effort: int) -> Meter:
+    """A meter that gives up once that many values have been tried, however large the ranges."""
+    tried = count(1)
+
+    def meter(item: Range, values: range) -> Iterator[int]:
+        for value in values:
+            if next(tried) > effort:
+                raise TooMuchEffortError(f"these ranges take more than {effort:,} values", item.span)
+            yield value
+
+    return meter
 
 
 class Compiler:
@@ -69,17 +88,24 @@ class Compiler:
 
     def expand(self, ranges: tuple[Range, ...], bindings: Bindings) -> Iterator[Bindings]:
         """The bindings, extended by each value of the indices in turn."""
+        return self.walk(ranges, bindings, self._paid_for)
+
+    def walk(self, ranges: Sequence[Range], bindings: Bindings, meter: Meter) -> Iterator[Bindings]:
+        """Like `expand`, but `meter` says which of each range's values to take, in place of the limit."""
         if not ranges:
             return iter((bindings,))
         first, rest = ranges[0], ranges[1:]
-        values, index = self.bounds(first, bindings), first.index
-        self.require_room(len(values), first)
-        if self.spent is not None:
-            self.spent += len(values)
+        values, index = meter(first, self.bounds(first, bindings)), first.index
         scopes: Iterator[Bindings] = ({**bindings, index: value} for value in map(float, values))
         if first.condition:
             scopes = filter(self.condition(first.condition), scopes)
-        return (inner for scope in scopes for inner in self.expand(rest, scope)) if rest else scopes
+        return (inner for scope in scopes for inner in self.walk(rest, scope, meter)) if rest else scopes
+
+    def _paid_for(self, item: Range, values: range) -> range:
+        self.require_room(len(values), item)
+        if self.spent is not None:
+            self.spent += len(values)
+        return values
 
     def require_room(self, values: int, item: Range) -> None:
         if (self.spent or 0) + values > self.limits.expansion:

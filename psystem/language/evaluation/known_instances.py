@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from psystem.errors import PSystemError
-from psystem.language.evaluation.closures import Bindings
+from psystem.language.evaluation.closures import Bindings, at_most
 from psystem.language.evaluation.evaluator import NO_BINDINGS, Evaluator
 from psystem.limits import Limits
 from psystem.model.model import Param, Rule
@@ -102,25 +102,6 @@ class Preview:
     def _sample(self) -> Iterator[Bindings | None]:
         """The first members of the family, then None if there may be more."""
         try:
-            for tried, member in enumerate(self._members(0, NO_BINDINGS)):
-                if tried == SAMPLE:
-                    break
-                if member is not None:
-                    yield member
-            else:
-                return
-        except PSystemError:
-            pass  # it depends on a param that has no value, or the engine will report it
-        yield None
-
-    def _members(self, level: int, bindings: Bindings) -> Iterator[Bindings | None]:
-        """Like `expand`, but for ranges of any size: it also gives None for each value that it tries."""
-        if level == len(self.ranges):
-            yield bindings
-            return
-        item = self.ranges[level]
-        for value in self.evaluator.bounds(item, bindings):
+            yield from self.evaluator.walk(self.ranges, NO_BINDINGS, at_most(SAMPLE))
+        except PSystemError:  # or it depends on a param that has no value, or the engine will report it
             yield None
-            scope = {**bindings, item.index: float(value)}
-            if item.condition is None or self.evaluator.truth(item.condition, scope):
-                yield from self._members(level + 1, scope)

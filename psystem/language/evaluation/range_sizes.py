@@ -1,9 +1,10 @@
 """How many values ranges take, told from their ends, so that a huge family is refused before it is made."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from math import prod
 
-from psystem.language.evaluation.closures import Bindings, Compiler
+from psystem.language.evaluation.closures import Compiler, TooMuchEffortError, at_most
 from psystem.language.evaluation.operations import EvaluationError
 from psystem.model.syntax import Range
 from psystem.model.tree import names_in
@@ -17,36 +18,31 @@ def least_size(ranges: Sequence[Range], compiler: Compiler) -> int:
 
     It is exact unless the ranges use an unknown name, take more than EFFORT to count, or pass the limit.
     """
+    if not ranges:
+        return 1
+    *outer, last = ranges
+    most, effort = compiler.limits.expansion, at_most(EFFORT)
+    repeats = {
+        id(item): 1
+        for level, item in enumerate(outer)
+        if item.condition is None and not compiler.lets and item.index not in names_in(ranges[level + 1 :])
+    }
     total = 0
-    with suppress(EvaluationError):
-        repeats = [
-            item.condition is None and not compiler.lets and item.index not in names_in(ranges[level + 1 :])
-            for level, item in enumerate(ranges)
-        ]
-        for tried, size in enumerate(_sizes(ranges, repeats, compiler, {})):
-            total += size
-            if total > compiler.limits.expansion or tried == EFFORT:
+
+    def meter(item: Range, values: range) -> Iterable[int]:
+        """Where the ranges inside are the same for all of an index's values, one stands for them all."""
+        nonlocal total
+        if len(values) > most:
+            total += len(values)
+            return ()
+        if id(item) not in repeats:
+            return effort(item, values)
+        repeats[id(item)] = len(values)
+        return values[:1]
+
+    with suppress(EvaluationError, TooMuchEffortError):
+        for scope in compiler.walk(outer, {}, meter):
+            total += len(compiler.bounds(last, scope)) * prod(repeats.values())
+            if total > most:
                 break
     return total
-
-
-def _sizes(
-    ranges: Sequence[Range], repeats: list[bool], compiler: Compiler, bindings: Bindings
-) -> Iterator[int]:
-    """`repeats` tells for each range whether those inside it are the same for all of its values."""
-    if not ranges:
-        yield 1
-        return
-    first = ranges[0]
-    values = compiler.bounds(first, bindings)
-    if len(ranges) == 1 or not values or len(values) > compiler.limits.expansion:
-        yield len(values)
-    elif repeats[0]:
-        yield from (len(values) * size for size in _sizes(ranges[1:], repeats[1:], compiler, bindings))
-    else:
-        for value in values:
-            scope = {**bindings, first.index: float(value)}
-            if first.condition is None or compiler.condition(first.condition)(scope):
-                yield from _sizes(ranges[1:], repeats[1:], compiler, scope)
-            else:
-                yield 0

@@ -25,7 +25,7 @@ MAX_SUGGESTED = 2000
 """Among more names than this, looking for the nearest would take longer than all the rest."""
 
 
-class Finding(NamedTuple):
+class LintWarning(NamedTuple):
     kind: Kind
     message: str
     span: Span | None
@@ -42,26 +42,26 @@ class Finding(NamedTuple):
         return {"kind": self.kind, "message": self.message, "hint": self.hint, "rule": self.rule, **place}
 
 
-def lint(model: Model) -> list[Finding]:
+def lint(model: Model) -> list[LintWarning]:
     """A rule that is reported as never applying cannot apply in any computation; others may be missed."""
     reach = Reach(model)
     made = _Made(model, reach)
-    findings = [
-        *(Finding("reading", warning, None, "") for warning in model.warnings),
+    warnings = [
+        *(LintWarning("reading", warning, None, "") for warning in model.warnings),
         *_lint_tissue(model, reach),
     ]
     lonely = _lonely_labels(model)
     for position, rule in enumerate(model.rules):
         preview = Preview.of(rule, model.params)
         if preview.is_empty():
-            findings.append(_empty(f'rule "{rule.name}"', rule.ranges)._replace(rule=rule.name))
+            warnings.append(_empty(f'rule "{rule.name}"', rule.ranges)._replace(rule=rule.name))
             continue
         found = list(made.lacking(rule))
         if not found and (dead := _why_dead(rule, preview, reach.unmet.get(position), model, lonely)):
             message = f'rule "{rule.name}" can never apply: {dead[0]}'
-            found.append(Finding("never-applies", message, rule.span, dead[1], rule.name))
-        findings += [*found, *_unused_lets(rule), *_indices_as_labels(rule.labels, rule.ranges, rule.span)]
-    return findings
+            found.append(LintWarning("never-applies", message, rule.span, dead[1], rule.name))
+        warnings += [*found, *_unused_lets(rule), *_indices_as_labels(rule.labels, rule.ranges, rule.span)]
+    return warnings
 
 
 class _Made:
@@ -77,7 +77,7 @@ class _Made:
             self.arities.setdefault(name, []).append(arity)
         self.suggestions = 0
 
-    def lacking(self, rule: Rule) -> Iterator[Finding]:
+    def lacking(self, rule: Rule) -> Iterator[LintWarning]:
         seen = set()
         for terms in (rule.takes, rule.takes_other, rule.promoters, rule.inhibitors):
             for item in counted_in(terms):
@@ -93,7 +93,7 @@ class _Made:
                 )
                 span = _inside(pattern.span, rule.span)
                 message = f"nothing makes {format_pattern(pattern)}, {outcome}"
-                yield Finding("never-made", message, span, self._advice(pattern), rule.name)
+                yield LintWarning("never-made", message, span, self._advice(pattern), rule.name)
 
     def _advice(self, pattern: Pattern) -> str:
         if arities := self.arities.get(pattern.name):
@@ -158,7 +158,7 @@ def _lonely_labels(model: Model) -> set[Pattern]:
     return {label for label in joined if label.head not in gained and cells[preview.sketch(label)] < 2}
 
 
-def _lint_tissue(model: Model, reach: Reach) -> Iterator[Finding]:
+def _lint_tissue(model: Model, reach: Reach) -> Iterator[LintWarning]:
     for cell in model.cells:
         if Preview(model.params, cell.ranges).is_empty():
             yield _empty(f"the cells {format_pattern(cell.label)}", cell.ranges)
@@ -170,29 +170,31 @@ def _lint_tissue(model: Model, reach: Reach) -> Iterator[Finding]:
         for label in (channel.source, channel.target):
             if not reach.has(LABELS, preview.sketch(label)):
                 message = f"a channel leads to {format_pattern(label)}, but no cell ever has that label"
-                yield Finding("no-cell", message, label.span, DECLARE)
+                yield LintWarning("no-cell", message, label.span, DECLARE)
     if not reach.has(LABELS, Preview(model.params, ()).sketch(model.output)):
         message = f"the output is {format_pattern(model.output)}, but no cell ever has that label"
-        yield Finding("no-cell", message, model.output.span, "Name the label of a cell, or env.")
+        yield LintWarning("no-cell", message, model.output.span, "Name the label of a cell, or env.")
 
 
-def _empty(what: str, ranges: tuple[Range, ...]) -> Finding:
+def _empty(what: str, ranges: tuple[Range, ...]) -> LintWarning:
     message = f"the family of {what} is empty: {format_ranges(ranges)} takes no value"
-    return Finding("empty-family", message, ranges[0].span, "A range counts upwards, and includes both ends.")
+    return LintWarning(
+        "empty-family", message, ranges[0].span, "A range counts upwards, and includes both ends."
+    )
 
 
 def _indices_as_labels(
     labels: tuple[Pattern, ...], ranges: tuple[Range, ...], span: Span | None
-) -> Iterator[Finding]:
+) -> Iterator[LintWarning]:
     for item in ranges:
         if Pattern(item.index) in labels:
             message = f"the label {item.index} is that very word, not the value of the index"
-            yield Finding(
+            yield LintWarning(
                 "index-as-label", message, span or item.span, f"Write a label such as c({item.index})."
             )
 
 
-def _unused_lets(rule: Rule) -> Iterator[Finding]:
+def _unused_lets(rule: Rule) -> Iterator[LintWarning]:
     if not rule.lets:
         return
     parts = (
@@ -208,4 +210,4 @@ def _unused_lets(rule: Rule) -> Iterator[Finding]:
     for name, value in rule.lets:
         if name not in used:
             message = f'rule "{rule.name}" never uses {name}'
-            yield Finding("unused-let", message, value.span, "Use it, or take it out.", rule.name)
+            yield LintWarning("unused-let", message, value.span, "Use it, or take it out.", rule.name)

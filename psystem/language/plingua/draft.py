@@ -1,7 +1,7 @@
 """What a P-Lingua program declared -> the cells, environment and rules of a Model."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cache, cached_property
 
 from psystem.errors import ModelError, Span
@@ -10,13 +10,14 @@ from psystem.language.notation.printer import format_pattern
 from psystem.language.plingua.symbolic import Symbolic, node
 from psystem.language.plingua.tissue import ALPHABETS, Bag, Fields, Item, Portion, Tissue, WrittenRule
 from psystem.model.model import CellFamily, Model, ObjectSet, Rule
+from psystem.model.record import record
 from psystem.model.syntax import Counted, Each, Pattern, Terms
 from psystem.model.terms import ENVIRONMENT, term_order
 from psystem.model.tree import counted_in, object_terms
 from psystem.text.wording import listing
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Member(Rule):
     """One label's share of a family with computed labels, which only P-Lingua can write as one rule."""
 

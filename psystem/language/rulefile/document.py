@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import yaml
+from yaml import MappingEndEvent, ScalarEvent
 
 from psystem.errors import ModelError, Source, Span
 from psystem.language.notation.tokens import Snippet
 from psystem.language.rulefile import yaml_advice
+from psystem.model.record import record
+from psystem.model.terms import bare_tuple
 from psystem.text.wording import shortened
 
 MAX_ALIASED = 1_000_000
@@ -23,7 +26,7 @@ ESCAPE_LENGTHS = {"x": 4, "u": 6, "U": 10}
 BLOCK_HEADER = re.compile(r"[|>].*")
 
 
-@dataclass(slots=True)
+@record
 class Item:
     source: Source
     start: int
@@ -31,10 +34,10 @@ class Item:
 
     @property
     def span(self) -> Span:
-        return Span(self.source, self.start, self.end)
+        return bare_tuple(Span, (self.source, self.start, self.end))
 
 
-@dataclass(slots=True)
+@record
 class Scalar(Item):
     text: str
 
@@ -65,12 +68,12 @@ class Scalar(Item):
         return [*places, min(at, self.end)]
 
 
-@dataclass(slots=True)
+@record
 class List(Item):
     items: list[Item]
 
 
-@dataclass(slots=True)
+@record
 class Table(Item):
     keys: dict[str, Scalar]
     values: dict[str, Item]
@@ -100,7 +103,7 @@ class _Composer:
 
     def item(self, event: Any, depth: int, in_flow: bool) -> Item:
         kind = type(event)
-        if kind is yaml.ScalarEvent and not (in_flow or event.tag or event.anchor):  # nearly every item
+        if kind is ScalarEvent and not (event.tag or event.anchor or (in_flow and "(" in event.value)):
             return Scalar(self.source, event.start_mark.index, event.end_mark.index, event.value)
         aliased = self.aliased
         if kind is yaml.AliasEvent:
@@ -108,7 +111,7 @@ class _Composer:
         if event.tag:
             raise ModelError("YAML reads ! at the start as a tag", self.place(event), yaml_advice.TAG)
         item: Item
-        if kind is yaml.ScalarEvent:
+        if kind is ScalarEvent:
             item = Scalar(self.source, event.start_mark.index, event.end_mark.index, event.value)
             if in_flow and not event.style and item.text.count("(") > item.text.count(")"):
                 yaml_advice.refuse_split_term(item.span)
@@ -122,9 +125,10 @@ class _Composer:
                 else self.list(event, depth, in_flow)
             )
         if event.anchor:
-            self.anchors[event.anchor] = item, item.end - item.start + self.aliased - aliased
+            size = item.end - item.start + self.aliased - aliased
             if isinstance(item, Scalar):
-                item.start = yaml_advice.after_anchor(item.span)
+                item = replace(item, start=yaml_advice.after_anchor(item.span))
+            self.anchors[event.anchor] = item, size
         return item
 
     def alias(self, event: Any) -> Item:
@@ -149,10 +153,11 @@ class _Composer:
     def table(self, opening: Any, depth: int) -> Table:
         keys: dict[str, Scalar] = {}
         values: dict[str, Item] = {}
-        flow, end = opening.flow_style, 0
-        while type(event := self.next_event()) is not yaml.MappingEndEvent:
-            key = self.item(event, depth + 1, flow)
-            if not isinstance(key, Scalar):
+        flow, end, next_event, item = opening.flow_style, 0, self.next_event, self.item
+        depth += 1
+        while type(event := next_event()) is not MappingEndEvent:
+            key = item(event, depth, flow)
+            if type(key) is not Scalar:
                 raise ModelError("a key must be a word", key.span, yaml_advice.QUOTE)
             if key.text in keys:
                 hint = (
@@ -160,9 +165,9 @@ class _Composer:
                 )
                 raise ModelError(f"the key {shortened(key.text)} is given twice", key.span, hint)
             keys[key.text] = key
-            values[key.text] = value = self.item(self.next_event(), depth + 1, flow)
-            end = max(key.end, value.end)
-        if isinstance(merged := values.get("<<"), Table):
+            values[key.text] = value = item(next_event(), depth, flow)
+            end = value.end if value.end > key.end else key.end  # an alias lies further back
+        if "<<" in values and isinstance(merged := values["<<"], Table):
             del keys["<<"], values["<<"]
             keys, values = merged.keys | keys, merged.values | values
         return Table(

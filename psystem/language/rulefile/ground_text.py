@@ -4,15 +4,17 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from psystem.errors import Span
+from psystem.errors import Source, Span
 from psystem.language.notation.parser import Parser
 from psystem.language.rulefile.document import Scalar
 from psystem.model.syntax import Counted, Number, Pattern, Terms
+from psystem.model.terms import bare_tuple
 
 INTEGER = "[0-9]{1,15}"
-TERM = rf"(?!each\()([A-Za-z][A-Za-z0-9_]*)(?:\(({INTEGER}(?:, ?{INTEGER})*)\))?(?:\^({INTEGER}))?"
-PIECE = re.compile(rf"{TERM}|->|[/|λ]")
-PIECES = re.compile(rf"(?:(?:{PIECE.pattern})(?: +|\Z))+")
+TERM = re.compile(
+    rf"(?!each\()([A-Za-z][A-Za-z0-9_]*)(?:\(({INTEGER}(?:, ?{INTEGER})*)\))?(?:\^({INTEGER}))?"
+)
+PIECE = re.compile("(?:, |[^ ])+")
 MARKS = frozenset(("->", "/", "|"))
 
 
@@ -33,18 +35,27 @@ class GroundTerms:
         }
 
     def sides(self, scalar: Scalar) -> tuple[str, list[Terms]] | None:
-        if scalar.end - scalar.start != len(scalar.text) or not PIECES.fullmatch(scalar.text):
+        text, known = scalar.text, self.terms
+        if scalar.end - scalar.start != len(text) or not text:
             return None
-        marks, parts, terms = [], [], list[Counted]()
-        for found in PIECE.finditer(scalar.text):
-            piece = found[0]
-            if piece in MARKS:
+        marks: list[str] = []
+        parts: list[Terms] = []
+        terms: list[Counted] = []
+        end = 0
+        for piece in PIECE.findall(text) if "," in text else text.split():
+            end = text.index(piece, end) + len(piece)
+            if piece in known:
+                terms.append(known[piece])
+            elif piece in MARKS:
                 marks.append(piece)
                 parts.append(tuple(terms))
                 terms.clear()
+            elif found := TERM.fullmatch(piece):
+                terms.append(self._counted(found, scalar.source, scalar.start + end))
             elif piece != "λ":
-                terms.append(self.terms.get(piece) or self._counted(found, scalar))
-        return " ".join(marks), [*parts, tuple(terms)]
+                return None
+        parts.append(tuple(terms))
+        return " ".join(marks), parts
 
     def multiset(self, scalar: Scalar) -> Terms | None:
         sides = self.sides(scalar)
@@ -53,22 +64,24 @@ class GroundTerms:
     def label(self, scalar: Scalar) -> Pattern | None:
         text = scalar.text
         if text not in self.labels:
-            found = PIECE.fullmatch(text)
-            if found and found[1] not in (None, "env") and not found[3]:
-                self.labels[text] = self._pattern(found, scalar.span)
+            found = TERM.fullmatch(text)
+            if found and found[1] != "env" and not found[3]:
+                self.labels[text] = Pattern(
+                    found[1], self._numbers(found[2]) if found[2] else (), span=scalar.span
+                )
             elif text.isascii() and text.isdigit() and text != "0" and len(text) < 16:
                 self.labels[text] = Pattern(text, span=scalar.span)
         return self.labels.get(text)
 
-    def _counted(self, found: re.Match[str], scalar: Scalar) -> Counted:
-        span = Span(scalar.source, scalar.start + found.start(), scalar.start + found.end())
-        count = self._number(found[3]) if found[3] else None
-        counted = self.terms[found[0]] = Counted(self._pattern(found, span), count, span=span)
+    def _counted(self, found: re.Match[str], source: Source, end: int) -> Counted:
+        piece, (name, fields, count) = found.string, found.groups()
+        span = bare_tuple(Span, (source, end - len(piece), end))
+        pattern = Pattern(name, self._numbers(fields) if fields else (), span=span)
+        counted = self.terms[piece] = Counted(pattern, self._number(count) if count else None, span=span)
         return counted
 
-    def _pattern(self, found: re.Match[str], span: Span) -> Pattern:
-        fields = tuple(map(self._number, found[2].split(","))) if found[2] else ()
-        return Pattern(found[1], fields, span=span)
+    def _numbers(self, fields: str) -> tuple[Number, ...]:
+        return tuple(map(self._number, fields.split(",")))
 
     def _number(self, digits: str) -> Number:
         return self.numbers.get(digits) or self.numbers.setdefault(digits, Number(int(digits)))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from pathlib import Path
-from typing import get_args, get_type_hints
+from typing import get_args
 
 from psystem.errors import ModelError, Source, Span
 from psystem.language.notation.parser import Parser
@@ -13,7 +13,7 @@ from psystem.language.notation.tokens import Snippet
 from psystem.language.rulefile.document import Item, List, Scalar, read_document
 from psystem.language.rulefile.entries import Entry, Parsed, Part, as_scalar, as_snippet, as_words, is_blank
 from psystem.language.rulefile.ground_text import GroundTerms
-from psystem.language.rulefile.rule_reader import RULE_KEYS, read_rule
+from psystem.language.rulefile.rule_reader import RULE_KEYS, read_rules
 from psystem.language.rulefile.yaml_advice import cut_off_words
 from psystem.language.sources import Files
 from psystem.model.model import (
@@ -21,9 +21,12 @@ from psystem.model.model import (
     ChannelFamily,
     Claim,
     ClaimKind,
+    Division,
+    Mode,
     Model,
     ObjectSet,
     PointView,
+    Priority,
     Rule,
     Semantics,
 )
@@ -44,7 +47,7 @@ CLAIM_KINDS: tuple[ClaimKind, ...] = get_args(ClaimKind)
 CLAIM_KEYS = ("says", *CLAIM_KINDS, "when")
 REQUIREMENT_KEYS = ("says", "holds", "when")
 VIEW_KEYS = ("object", "point", "cell", "at", "group", "link", "mark")
-OPTIONS = {key: get_args(values) for key, values in get_type_hints(Semantics).items()}
+OPTIONS = {"mode": get_args(Mode), "division": get_args(Division), "priority": get_args(Priority)}
 MAX_INCLUDE_DEPTH = 50
 RANKED_NAME = re.compile(r"[^>\s](?:[^>]*[^>\s])?")
 
@@ -67,7 +70,7 @@ def read_model(main: Source, files: Files) -> tuple[Model, dict[str, Snippet]]:
 
     if not top.values:
         raise ModelError(f"{main.path} is empty.", hint="A rule file has at least cells and rules.")
-    rules = tuple([read_rule(rule, n) for n, rule in enumerate(merged("rules", "a rule", RULE_KEYS), 1)])
+    rules = read_rules(merged("rules", "a rule", RULE_KEYS))
     channels = tuple(map(_channel, merged("channels", "a channel", CHANNEL_KEYS)))
     draft = Model(
         name=top.optional_words("name") or Path(main.path).stem,

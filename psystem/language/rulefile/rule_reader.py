@@ -1,11 +1,12 @@
 """One entry of `rules` -> a Rule whose names are not yet checked."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from psystem.errors import ModelError
 from psystem.language.notation.parser import Parser
 from psystem.language.rulefile import yaml_advice
-from psystem.language.rulefile.entries import Entry, parse_item
+from psystem.language.rulefile.entries import Entry, Part, parse_item
 from psystem.model.model import ObjectSet, Rule, RuleKind
 from psystem.model.syntax import Pattern, Terms
 from psystem.model.terms import ENVIRONMENT
@@ -38,38 +39,55 @@ FORMS: dict[RuleKind, Form] = {
 COMMON_KEYS = ("name", "phase", "for", "let", "when", "with", "unless", "weight", "error")
 RULE_KEYS = dict.fromkeys([*FORMS, "in", "from", "to", "into", "first", "state", *COMMON_KEYS])
 KEYS_OF_KIND = {kind: frozenset((kind, *form.keys, *COMMON_KEYS)) for kind, form in FORMS.items()}
-NO_OBJECTS = ObjectSet()
+CLAUSES: dict[str, tuple[str, Part[Any]]] = {
+    "state": ("state", Parser.transition),
+    "with": ("promoters", Parser.multiset),
+    "unless": ("inhibitors", Parser.multiset),
+    "when": ("guard", Parser.expression),
+    "weight": ("weight", Parser.expression),
+    "for": ("ranges", Parser.ranges),
+}
+"""For each of these keys: the field of Rule that it gives, and its part of the grammar."""
 
 
-def read_rule(entry: Entry, number: int) -> Rule:
-    kind = _kind(entry)
+def read_rules(entries: Iterable[Entry]) -> tuple[Rule, ...]:
+    kinds: dict[tuple[str, ...], RuleKind] = {}  # a long file has few different lists of keys
+    rules = []
+    for number, entry in enumerate(entries, 1):
+        keys = tuple(entry.values)
+        rules.append(_rule(entry, kinds.get(keys) or kinds.setdefault(keys, _kind(entry)), number))
+    return tuple(rules)
+
+
+def _rule(entry: Entry, kind: RuleKind, number: int) -> Rule:
+    values = entry.values
     communicates = kind in ("symport", "antiport")
     takes, takes_other, makes, makes_other, rewrites = _action(entry, kind)
-    lets = entry.section("let", None).definitions() if "let" in entry else ()
+    more: dict[str, Any] = {}
+    for key in values:
+        if key in CLAUSES:
+            field, part = CLAUSES[key]
+            more[field] = entry.parsed(key, part)
+        elif key in ("phase", "error"):
+            more[key] = entry.words(key)
+        elif key == "let":
+            lets = entry.section("let", None).definitions()
+            more["lets"] = tuple([(name, parse_item(value, name, Parser.expression)) for name, value in lets])
+    if kind == "separate":
+        more["first"] = ObjectSet(written=entry.parsed("first", Parser.object_set))
     return Rule(
-        entry.optional_words("name") or f"rule {number}",
+        entry.words("name") if "name" in values else f"rule {number}",
         kind,
-        home=entry.parsed("from" if communicates else "in", Parser.label),
-        other=entry.parsed("to", Parser.label) if communicates else None,
-        takes=takes,
-        takes_other=takes_other,
-        makes=makes,
-        makes_other=makes_other,
-        rewrites=rewrites,
-        into=_into(entry, kind),
-        first=ObjectSet(written=entry.parsed("first", Parser.object_set))
-        if kind == "separate"
-        else NO_OBJECTS,
-        state=entry.optional("state", Parser.transition),
-        promoters=entry.optional("with", Parser.multiset) or (),
-        inhibitors=entry.optional("unless", Parser.multiset) or (),
-        guard=entry.expression("when"),
-        weight=entry.expression("weight"),
-        lets=tuple([(name, parse_item(value, name, Parser.expression)) for name, value in lets]),
-        ranges=entry.optional("for", Parser.ranges) or (),
-        phase=entry.optional_words("phase"),
-        error=entry.optional_words("error"),
+        entry.parsed("from" if communicates else "in", Parser.label),
+        entry.parsed("to", Parser.label) if communicates else None,
+        takes,
+        takes_other,
+        makes,
+        makes_other,
+        rewrites,
+        _into(entry, kind) if "into" in values or kind == "relabel" else (),
         span=entry.item.span,
+        **more,
     )
 
 
@@ -111,8 +129,6 @@ def _action(entry: Entry, kind: RuleKind) -> tuple[Terms, Terms, Terms, Terms, b
 
 
 def _into(entry: Entry, kind: RuleKind) -> tuple[Pattern, ...]:
-    if "into" not in entry and kind != "relabel":
-        return ()
     labels = entry.parsed("into", Parser.labels)
     if len(labels) != FORMS[kind].into:
         wanted, example = ("one label", "g") if FORMS[kind].into == 1 else ("two labels", "g | h")

@@ -26,7 +26,7 @@ MOST_LINES = 4
 DIRECTIONS = {(True, False): "forward", (False, True): "back", (True, True): "both", (False, False): "none"}
 
 
-class Node(NamedTuple):
+class LabelNode(NamedTuple):
     """A label. A field that is None stands for many values."""
 
     name: str
@@ -44,29 +44,29 @@ class Node(NamedTuple):
         return all(a is None or b is None or a == b for a, b in zip(self.fields, label.fields, strict=True))
 
 
-OUTSIDE = Node(ENVIRONMENT.name)
+OUTSIDE = LabelNode(ENVIRONMENT.name)
 
 
-def _many(head: Head) -> Node:
-    return Node(head.name, (None,) * head.arity)
+def _many(head: Head) -> LabelNode:
+    return LabelNode(head.name, (None,) * head.arity)
 
 
 class _Graph:
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.notes: dict[Node, list[str]] = {}
+        self.notes: dict[LabelNode, list[str]] = {}
         self._add_cells()
         renaming = (rule for rule in model.rules if rule.kind != "dissolve")
         later = (_many(label.head) for rule in renaming for label in rule.into if label != rule.home)
         self.later = [node for node in dict.fromkeys(later) if node not in self.notes]
-        self.by_head: dict[Head, list[Node]] = defaultdict(list)
+        self.by_head: dict[Head, list[LabelNode]] = defaultdict(list)
         for node in [OUTSIDE, *self.notes, *self.later]:
             self.by_head[node.head].append(node)
 
     def _add_cells(self) -> None:
-        labels: dict[Head, dict[Node, list]] = defaultdict(lambda: defaultdict(list))
+        labels: dict[Head, dict[LabelNode, list]] = defaultdict(lambda: defaultdict(list))
         for _, label, objects in self.model.initial.cells:
-            labels[label.head][Node(*label)].append(objects)
+            labels[label.head][LabelNode(*label)].append(objects)
         for head, cells in labels.items():
             if len(cells) > MOST_SEPARATE:
                 self.notes[_many(head)] = [f"{sum(map(len, cells.values())):,} cells"]
@@ -79,10 +79,10 @@ class _Graph:
             for family in self.model.cells:
                 self.notes.setdefault(_many(family.label.head), []).append(format_terms(family.objects))
 
-    def matching(self, label: Sketch | Term) -> list[Node]:
+    def matching(self, label: Sketch | Term) -> list[LabelNode]:
         return [node for node in self.by_head[Head(label.name, len(label.fields))] if node.fits(label)]
 
-    def pairs(self, rule: Rule, other: Pattern) -> Iterator[tuple[Node, Node]]:
+    def pairs(self, rule: Rule, other: Pattern) -> Iterator[tuple[LabelNode, LabelNode]]:
         """The rule's home and another of its labels, as far as the params and the home's label decide."""
         for member in self._members(rule, other):
             known = {**self.model.params, **member}
@@ -103,9 +103,9 @@ class _Graph:
         except PSystemError:
             return [{}]
 
-    def channels(self) -> dict[tuple[Node, Node], list[str]]:
+    def channels(self) -> dict[tuple[LabelNode, LabelNode], list[str]]:
         """The declared ones, with their first states."""
-        found: dict[tuple[Node, Node], dict[str, None]] = defaultdict(dict)
+        found: dict[tuple[LabelNode, LabelNode], dict[str, None]] = defaultdict(dict)
         for source, target, state in self.model.initial.channels:
             for ends in product(self.matching(source), self.matching(target)):
                 states = found[ends[::-1] if ends[::-1] in found else ends]
@@ -114,7 +114,7 @@ class _Graph:
         return {pair: list(states) for pair, states in found.items()}
 
 
-def _bound(pattern: Pattern, node: Node) -> Bindings:
+def _bound(pattern: Pattern, node: LabelNode) -> Bindings:
     fields = zip(pattern.fields, node.fields, strict=True)
     return {field.name: value for field, value in fields if isinstance(field, Name) and value is not None}
 
@@ -142,13 +142,13 @@ def to_dot(model: Model) -> str:
     return "\n  ".join(lines) + "\n}\n"
 
 
-Edge = tuple[tuple[Node, Node], list[str], str]
+Edge = tuple[tuple[LabelNode, LabelNode], list[str], str]
 
 
 def _communication(graph: _Graph) -> Iterator[Edge]:
     words = graph.channels()
     is_closed = graph.model.channels is not None and not graph.model.missing
-    moves: set[tuple[Node, Node]] = set()
+    moves: set[tuple[LabelNode, LabelNode]] = set()
     for rule in graph.model.rules:
         for home, other in graph.pairs(rule, rule.other) if rule.other else ():
             pair = (other, home) if (other, home) in words else (home, other)
@@ -162,7 +162,7 @@ def _communication(graph: _Graph) -> Iterator[Edge]:
 
 def _changes(graph: _Graph) -> Iterator[Edge]:
     """From a label to those that its cells, or their contents, come to have."""
-    words: dict[tuple[Node, Node], list[str]] = defaultdict(list)
+    words: dict[tuple[LabelNode, LabelNode], list[str]] = defaultdict(list)
     for rule in graph.model.rules:
         if rule.changes_cell:
             for label in rule.into or [Pattern(ENVIRONMENT.name) if rule.kind == "dissolve" else rule.home]:
@@ -171,7 +171,7 @@ def _changes(graph: _Graph) -> Iterator[Edge]:
     return ((pair, names, "style=dashed") for pair, names in words.items())
 
 
-def _contents(graph: _Graph, node: Node) -> list[str]:
+def _contents(graph: _Graph, node: LabelNode) -> list[str]:
     notes, model = graph.notes.get(node, []), graph.model
     if node == OUTSIDE:
         notes = [format_terms(model.environment)] * bool(model.environment)
