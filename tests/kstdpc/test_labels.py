@@ -1,4 +1,4 @@
-"""Both KST-DPC models give the labels of the method."""
+"""The KST-DPC models give the labels of the method."""
 
 import json
 
@@ -8,7 +8,7 @@ import pytest
 from tests.kstdpc import direct
 from tests.kstdpc.simulated import assert_same, blobs, clustering, simulate
 
-both_models = pytest.mark.parametrize("model", ["kstdpc", "kstdpc_log"])
+every_model = pytest.mark.parametrize("model", ["kstdpc_paper", "kstdpc", "kstdpc_log"])
 both_densities = pytest.mark.parametrize("density", ["all", "neighbours"])
 both_assignments = pytest.mark.parametrize("assign", ["denser", "nearest"])
 
@@ -40,10 +40,11 @@ def test_the_papers_datasets(datasets, index):
     params = {name: setting[name] for name in ("k", "clusters", "density")}
     assert clustering(simulate("kstdpc", points, **params)).labels == setting["labels"]
     if len(points) < 320:
-        assert clustering(simulate("kstdpc_log", points, **params)).labels == setting["labels"]
+        for model in ("kstdpc_paper", "kstdpc_log"):
+            assert clustering(simulate(model, points, assign="denser", **params)).labels == setting["labels"]
 
 
-@both_models
+@every_model
 @both_densities
 @both_assignments
 def test_random_data_gives_the_direct_result(model, density, assign):
@@ -55,7 +56,7 @@ def test_random_data_gives_the_direct_result(model, density, assign):
         assert_same(clustering(simulate(model, points, seed=case, **params)), direct.kstdpc(points, **params))
 
 
-@both_models
+@every_model
 @both_densities
 @both_assignments
 def test_ties_and_duplicates_follow_the_tie_rules(model, density, assign):
@@ -66,7 +67,7 @@ def test_ties_and_duplicates_follow_the_tie_rules(model, density, assign):
         assert_same(clustering(simulate(model, points, **params)), direct.kstdpc(points, **params))
 
 
-@both_models
+@every_model
 @both_assignments
 def test_the_seed_changes_nothing(model, assign):
     runs = [simulate(model, blobs(30), seed, k=5, clusters=3, assign=assign) for seed in range(3)]
@@ -75,7 +76,7 @@ def test_the_seed_changes_nothing(model, assign):
         assert np.array_equal(clustering(run).scores, clustering(runs[0]).scores)
 
 
-@both_models
+@every_model
 @both_densities
 @pytest.mark.parametrize(
     "points",
@@ -88,21 +89,21 @@ def test_two_plain_groups(model, density, points):
     assert groups(clustering(run).labels) == [list(range(n // 2)), list(range(n // 2, n))]
 
 
-@both_models
+@every_model
 @both_assignments
 def test_one_cluster_and_a_cluster_for_every_point(model, assign):
     assert clustering(simulate(model, LINE, clusters=1, assign=assign)).labels == [0] * 6
     assert sorted(clustering(simulate(model, LINE, clusters=6, assign=assign)).labels) == list(range(6))
 
 
-@both_models
+@every_model
 @both_densities
 def test_equal_points_are_one_cluster(model, density):
     found = clustering(simulate(model, [[2, 5]] * 5, clusters=1, density=density))
     assert (found.labels, found.centres) == ([0] * 5, [0])
 
 
-@both_models
+@every_model
 @pytest.mark.parametrize(
     ("column", "params", "words"),
     [
