@@ -1,6 +1,6 @@
 """The exact chance of each next configuration, under the law of choice."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from fractions import Fraction
 
 from psystem.errors import LimitError, RunError
@@ -10,7 +10,7 @@ from psystem.reference.drawing import Chances, Drawing
 from psystem.reference.effort import BudgetSpent, Meter
 from psystem.reference.enumerator import Enumerator
 from psystem.reference.instance import Effect, Instance
-from psystem.reference.rivalry import Candidate, candidates_of, tied_groups
+from psystem.reference.rivalry import bonds, candidates_of, tied_groups
 from psystem.reference.selection import Chosen, Conditions
 from psystem.reference.tissue import Pool, Tissue
 from psystem.reference.transition import add_effects, apply
@@ -62,16 +62,13 @@ def _steps(instances: list[Instance], tissue: Tissue, conditions: Conditions, me
         chosen, effect, earlier = steps.get(key, (chosen, effect, Fraction(0)))
         steps[key] = chosen, effect, earlier + chance
 
-    def ties(candidate: Candidate) -> Iterator[Hashable]:
-        yield from candidate.shares
-        if conditions.mode == "minimal" or conditions.weak:
-            yield candidate.instance.home
-
     add((), {}, Fraction(1))
     if conditions.mode != "sequential":
-        for group in tied_groups(candidates_of(instances, tissue, conditions, meter), ties):
+        for group in tied_groups(
+            candidates_of(instances, tissue, conditions, meter), lambda one: bonds(one, conditions)
+        ):
             ways: Chances
-            if len(group) == 1 and conditions.mode in ("maximal", "flat"):
+            if len(group) == 1 and conditions.greedy:
                 ways = {(group[0].most,): Fraction(1)}
             else:
                 ways = Drawing(group, tissue, conditions, meter).chances()

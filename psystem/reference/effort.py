@@ -1,7 +1,8 @@
 """A bound on effort that does not depend on the machine's speed."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 WATCH_EVERY = 100_000
 
@@ -22,6 +23,15 @@ class Meter:
     def allow(self, units: float) -> None:
         """That much more from now on, whatever was allowed before."""
         self.limit = self.spent + units
+
+    @contextmanager
+    def unlimited(self) -> Iterator[None]:
+        """For work that must not be broken off. It still counts as spent."""
+        limit, self.limit = self.limit, math.inf
+        try:
+            yield
+        finally:
+            self.limit = limit
 
     def spend(self, units: int = 1) -> None:
         self.spent += units

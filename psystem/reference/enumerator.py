@@ -11,10 +11,11 @@ from itertools import chain, islice, tee
 
 from psystem.model.model import Model
 from psystem.reference.effort import Meter
-from psystem.reference.filling import Candidate, depth_first, fillings
+from psystem.reference.filling import depth_first, fillings
 from psystem.reference.instance import Effect, Instance
 from psystem.reference.matcher import REMEMBERED, Matcher
-from psystem.reference.selection import Chosen, Conditions, Resource, capacity
+from psystem.reference.rivalry import Candidate, bonds, candidates_of, tied_groups
+from psystem.reference.selection import Chosen, Conditions
 from psystem.reference.tissue import Tissue
 from psystem.reference.transition import add_effects
 
@@ -45,8 +46,9 @@ class Enumerator:
         if self.conditions.mode == "sequential":
             yield from ((((instance, 1),), instance.effect) for instance in instances)
             return
-        greedy = self.conditions.mode in ("maximal", "flat")
-        candidates = self._candidates(tissue, instances)
+        greedy = self.conditions.greedy
+        candidates = candidates_of(instances, tissue, self.conditions, self.meter)
+        candidates = [one._replace(most=1) if one.instance.fault else one for one in candidates]
         settled = tuple((one.instance, one.most) for one in candidates if greedy and not one.shares)
         groups = self._groups(tissue, [one for one in candidates if one.shares or not greedy])
         ways = [self._ways(tissue, group) for group in groups]
@@ -84,54 +86,17 @@ class Enumerator:
             self._known_ways[key] = first
         return first
 
-    def _candidates(self, tissue: Tissue, instances: list[Instance]) -> list[Candidate]:
-        """Each instance with the most that it can apply, and its shares of what may run out."""
-        distinct: dict[Hashable, Candidate] = {}
-        wanted: dict[Resource, int] = defaultdict(int)
-        for instance in instances:
-            self.meter.spend(3 + len(instance.effect) // 2)
-            demands = self.conditions.demands(instance)
-            key = instance.number, instance.cells, frozenset(demands.items()), instance.outcome
-            if key not in distinct:  # `a(x) a(y)` matches each pair twice
-                limits = (capacity(tissue, resource) // share for resource, share in demands.items())
-                most = 1 if instance.fault else min(limits)
-                distinct[key] = Candidate(instance, most, demands)
-                for resource, share in demands.items():
-                    wanted[resource] += most * share
-        scarce = {resource for resource, total in wanted.items() if total > capacity(tissue, resource)}
-        return [
-            Candidate(instance, most, {key: share for key, share in demands.items() if key in scarce})
-            for instance, most, demands in distinct.values()
-        ]
-
     def _groups(self, tissue: Tissue, candidates: list[Candidate]) -> list[list[Candidate]]:
-        """Candidates joined by a scarce resource, by a home under `minimal`, or by cells that are alike."""
+        """Candidates joined by their bonds, or by cells that are alike."""
         cells = {cell for candidate in candidates for cell in candidate.instance.cells}
         alike = defaultdict(list)
         for cell in cells:
             alike[tissue.cells[cell]].append(cell)
 
         def ties(candidate: Candidate) -> Iterator[Hashable]:
-            yield from candidate.shares
-            if self.conditions.mode == "minimal":
-                yield candidate.instance.home
+            yield from bonds(candidate, self.conditions)
             if len(alike) < len(cells):
                 ends = (tissue.cells[cell] for cell in candidate.instance.cells)
                 yield from (contents for contents in ends if len(alike[contents]) > 1)
 
-        tied = defaultdict(list)
-        for position, candidate in enumerate(candidates):
-            for tie in ties(candidate):
-                tied[tie].append(position)
-        groups, unplaced = [], set(range(len(candidates)))
-        for first in range(len(candidates)):
-            if first in unplaced:
-                unplaced.remove(first)
-                group = [first]
-                for position in group:
-                    for tie in ties(candidates[position]):
-                        joined = unplaced.intersection(tied.pop(tie, ()))
-                        unplaced -= joined
-                        group += joined
-                groups.append([candidates[position] for position in sorted(group)])
-        return groups
+        return tied_groups(candidates, ties)

@@ -3,26 +3,23 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, pairwise
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from psystem.reference.effort import Meter
 from psystem.reference.instance import Instance
-from psystem.reference.selection import Chosen, Conditions, Resource, capacity
+from psystem.reference.precedence import out_of_turn
+from psystem.reference.rivalry import Candidate
+from psystem.reference.selection import Chosen, Conditions, Resource, Selection, capacity
 from psystem.reference.tissue import Tissue
 
-Node = TypeVar("Node")
+Branch = TypeVar("Branch")
 Mirror = list[tuple[int, int]]
 """The pairs of positions that trade places when two equal cells do, in order."""
 
 
-class Candidate(NamedTuple):
-    instance: Instance
-    most: int
-    """How often it could apply on its own."""
-    shares: dict[Resource, int]
-
-
-def depth_first(root: Node, depth: int, children: Callable[[int, Node], Iterator[Node]]) -> Iterator[Node]:
+def depth_first(
+    root: Branch, depth: int, children: Callable[[int, Branch], Iterator[Branch]]
+) -> Iterator[Branch]:
     """The nodes at that depth of a tree, which may be deeper than Python's recursion allows."""
     path = [iter([root])]
     while path:
@@ -52,7 +49,7 @@ def fillings(
             users[resource].append(position)
     left = {resource: capacity(tissue, resource) for resource in users}
     counts = [0] * len(group)
-    greedy = conditions.mode in ("maximal", "flat")
+    greedy = conditions.greedy
     mirrors = _mirrors(group, tissue)
 
     def giving_way(position: int, resource: Resource) -> list[int]:
@@ -63,7 +60,7 @@ def fillings(
         ]
 
     def could_add(position: int) -> bool:
-        _, most, shares = group[position]
+        _, most, shares, _ = group[position]
         for resource, share in shares.items():
             rivals = giving_way(position, resource) if conditions.evicts else ()
             if (
@@ -74,7 +71,7 @@ def fillings(
         return counts[position] < most
 
     def room(position: int) -> int:
-        _, most, shares = group[position]
+        _, most, shares, _ = group[position]
         return min([most, *(left[resource] // share for resource, share in shares.items())])
 
     def give(position: int, count: int) -> None:
@@ -84,7 +81,7 @@ def fillings(
 
     def fewest(position: int) -> int:
         """With fewer, the instances after this one could not use up anything that it needs."""
-        _, least, shares = group[position]
+        _, least, shares, _ = group[position]
         for resource, share in shares.items():
             meter.spend(len(users[resource]))
             later = {rival for rival in users[resource] if rival > position}
@@ -113,13 +110,20 @@ def fillings(
                 yield (*chosen, (group[position].instance, count)) if count else chosen
         give(position, 0)
 
+    def unfinished(number: int, home: int, _: Selection) -> Iterator[Instance]:
+        """A fault that is chosen stops the run, whatever follows it."""
+        meter.spend(1 + len(group) // 8)
+        instances = (one.instance for at, one in enumerate(group) if not (one.instance.fault and counts[at]))
+        return (instance for instance in instances if (instance.number, instance.home) == (number, home))
+
     nothing: Chosen = ()
     for chosen in depth_first(nothing, len(group), choose):
         if conditions.mode == "minimal":
             busy = {instance.home for instance, _ in chosen}
             if any(could_add(at) for at, one in enumerate(group) if one.instance.home not in busy):
                 continue
-        yield chosen
+        if not (conditions.weak and out_of_turn(conditions, tissue, chosen, unfinished)):
+            yield chosen
 
 
 def _mirrors(group: list[Candidate], tissue: Tissue) -> dict[int, list[Mirror]]:

@@ -1,7 +1,7 @@
 """Which of a step's instances compete: for an object, a channel or a cell."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -37,6 +37,8 @@ def candidates_of(
             continue
         limits = (capacity(tissue, used) // share for used, share in demands.items() if used[0] != "cell")
         most = min(limits, default=1)  # an instance that nothing bounds is a fault
+        if conditions.greedy and instance.fault:  # one application decides the step
+            most = 1
         distinct[key] = Candidate(instance, most, demands, instance.weight)
         for resource, share in demands.items():
             wanted[resource] += most * share
@@ -68,3 +70,11 @@ def tied_groups(
                     group += joined
             groups.append([candidates[position] for position in sorted(group)])
     return groups
+
+
+def bonds(candidate: Candidate, conditions: Conditions) -> Iterator[Hashable]:
+    """What makes its count depend on those of others: a scarce resource, a weak priority, or an idle home."""
+    yield from candidate.shares
+    instance = candidate.instance
+    if conditions.mode == "minimal" or (conditions.weak and instance.number in conditions.ranked):
+        yield instance.home

@@ -39,7 +39,11 @@ class Conditions:
     def __init__(self, model: Model) -> None:
         self.mode, self.division = model.semantics.mode, model.semantics.division
         self.weak = model.semantics.priority == "weak"
+        self.greedy = self.mode in ("maximal", "flat")
+        """Whether a step is full only when no instance can be added."""
         self.higher = _higher_rules(model)
+        named = {name for pair in model.priorities for name in pair}
+        self.ranked = frozenset(number for number, rule in enumerate(model.rules) if rule.name in named)
         self.evicts = self.weak or self.division == "communication-first"
         self._rules = model.rules
         self._can_split = any(rule.splits for rule in model.rules)

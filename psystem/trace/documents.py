@@ -127,6 +127,7 @@ def describe(model: Model, seed: int | None) -> dict[str, Any]:
                 (name, plain_value(value), name not in model.param_expressions)
                 for name, value in model.params.items()
             ],
+            "law": True,
             "data": None if model.data is None else model.data.shape,
         },
         "channels": {

@@ -39,6 +39,8 @@ class Trace:
         self.description: str = self._run["description"]
         self.seed: int | None = self._run["seed"]
         """None for a computation that no seed chose, such as one that `explore` found."""
+        self.follows_law = "law" in self._run
+        """False if it began before the law of choice, when weak priority and `flat` allowed more."""
         self.params = documents.read_params(self._run["params"])
         self.steps: int = store.end["steps"]
         self.ending: documents.Ending = store.end["ending"]

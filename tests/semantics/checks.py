@@ -1,7 +1,9 @@
-"""What it means for the engine, the enumerator and the literal definition to agree on one model."""
+"""What it means for the engine, the enumerator and the literal definition to agree on one model.
+
+Each check returns how much it checked, so that a test can tell that it did real work.
+"""
 
 from collections import Counter, defaultdict
-from contextlib import suppress
 from itertools import islice
 
 from psystem.analysis.audit.legality import Referee, Violation, difference
@@ -12,6 +14,7 @@ from psystem.engine.simulator import Simulator
 from psystem.errors import PSystemError, RunError
 from psystem.model.syntax import Each
 from psystem.model.tree import object_terms
+from psystem.reference.chances import next_step_chances
 from psystem.reference.effort import BudgetSpent, Meter
 from psystem.reference.enumerator import Enumerator
 from psystem.reference.tissue import Pool, Tissue
@@ -73,25 +76,32 @@ def is_small(tissue):
 
 
 def check_enumerator(model, steps=3):
-    """Along one path, the enumerator finds exactly the literal definition's successors."""
-    oracle = Oracle(model)
+    """Along one path, the enumerator and the law of choice reach exactly the literal definition's successors.
+
+    Returns the number of steps at which all three were compared.
+    """
+    oracle, compared = Oracle(model), 0
     tissue = oracle.initial
     for _ in range(steps):
-        found = oracle.successors(tissue)
-        if found is None:
-            return
+        if not (found := oracle.successors(tissue)):
+            break
         literal = literal_steps(model, tissue, oracle.enumerator.matcher.all_instances(tissue))
         if literal is not None:
-            assert (
-                found.keys()
-                == oracle.results(tissue, (add_effects(Counter(s).items()) for s in literal)).keys()
+            effects = (add_effects(Counter(step).items()) for step in literal)
+            assert found.keys() == oracle.results(tissue, effects).keys()
+            chances = next_step_chances(model, tissue.configuration(model.initial.channels))
+            drawn = (
+                ERROR if isinstance(one, str) else Tissue.of(one, oracle.pool).shape() for one, _ in chances
             )
+            assert (set(drawn), sum(chance for _, chance in chances)) == (found.keys(), 1)
+            compared += 1
         if not (tissue := next(filter(None, reversed(found.values())), None)):
-            return
+            break
+    return compared
 
 
 def check_bundles(model, depth=3):
-    """Bundling changes nothing that an exploration reports."""
+    """Bundling changes nothing that an exploration reports. Returns the number of bundles."""
 
     def report(bundle_above):
         exploration = explore(model, depth, budget=400, bundle_above=bundle_above)
@@ -104,22 +114,27 @@ def check_bundles(model, depth=3):
 
     shared_pool = Pool()
     plain, expected = report(None)
-    if plain.stopped != "budget":
-        bundled, found = report(0)
-        assert bundled.stopped == "budget" or found == expected
-        return bundled
-    return None
+    if plain.stopped == "budget":
+        return 0
+    bundled, found = report(0)
+    if bundled.stopped == "budget":
+        return 0
+    assert found == expected
+    return bundled.to_dict()["bundles"]
 
 
 def check_samples(model, steps):
-    """Each step of the engine is one of the enumerator's, and where those are few, each of them occurs."""
+    """Each step of the engine is one of the enumerator's, and where those are few, each of them occurs.
+
+    Returns the number of different steps that were checked.
+    """
     oracle, seen, visits = Oracle(model), defaultdict(set), Counter()
     wanted = sample(oracle, 0, steps, seen, visits)[-2:]
     for seed in range(1, 2 * PATIENCE):
         wanted = [one for one in wanted if seen[one.shape()] != oracle.successors(one).keys()]
         wanted = [one for one in wanted if seed < 50 or visits[one.shape()] > seed // 8]
         if not wanted:
-            return
+            break
         sample(oracle, seed, steps, seen, visits)
         for tissue in wanted:
             missing = [
@@ -130,19 +145,22 @@ def check_samples(model, steps):
             assert not missing or visits[tissue.shape()] < PATIENCE, (
                 f"never {oracle.text(missing[0])} after {oracle.text(tissue)}"
             )
+    return sum(map(len, seen.values()))
 
 
 def sample(oracle, seed, steps, seen, visits):
     """Check the steps in that range of one run. Returns the tissues on the way that had a few choices."""
     simulator, choices = Simulator(oracle.model, seed), []
-    try:
-        while simulator.steps < steps.start and not simulator.halted:
-            simulator.advance(min(10, steps.start - simulator.steps))
-            if not is_small(oracle.tissue(simulator)):
-                return []
-    except PSystemError:
-        return []
     tissue = oracle.tissue(simulator)
+    while simulator.steps < steps.start and not simulator.halted and is_small(tissue):
+        try:
+            simulator.advance(min(10, steps.start - simulator.steps))
+        except PSystemError as error:
+            before = Simulator(oracle.model, seed)
+            before.advance(simulator.steps)
+            assert could_fail(oracle.model, oracle.tissue(before), error), f"seed {seed}: {error}"
+            return []
+        tissue = oracle.tissue(simulator)
     for _ in steps:
         if not is_small(tissue) or (successors := oracle.successors(tissue)) is None:
             break
@@ -219,17 +237,27 @@ def check_run(model, seed, steps, work=60_000):
 
 
 def check_tools(model, folder):
-    """A run's trace and the witnesses verify, and `why` accounts for every rule in every step."""
+    """A run's trace and the witnesses verify, and `why` accounts for every rule in every step.
+
+    Returns the number of steps verified.
+    """
     run, paths = Run(model), [folder / "run.trace"]
     run.record(paths[0])
-    with suppress(PSystemError):
+    try:
         run.advance(3)
+    except PSystemError as error:
+        with open_trace(paths[0]) as trace:
+            assert could_fail(model, Tissue.of(trace.configuration()), error), str(error)
     paths += explore(model, 4, budget=200, bundle_above=2).write_witnesses(folder)
+    verified = 0
     for path in paths:
         with open_trace(path) as trace:
-            assert verify(trace).problem is None, f"{path.name}: {verify(trace).problem}"
+            verdict = verify(trace)
+            assert (verdict.problem, verdict.checked) == (None, trace.steps), path.name
+            verified += verdict.checked
     with open_trace(paths[0]) as trace:
         for step in range(1, trace.steps + 2):
             answer = why(trace, step)
             assert "the trace is wrong" not in " ".join(format_answer(answer).split()), format_answer(answer)
             assert all(each.applications or each.reasons for rule in answer.rules for each in rule.findings)
+    return verified

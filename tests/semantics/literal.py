@@ -37,19 +37,28 @@ def literal_steps(model, tissue, instances):
         )
 
     def is_maximal(step, candidates):
-        def without_lower(one):
-            return [other for other in step if priority == "strong" or not outranks(one, other)]
+        return not any(allowed([*step, one]) for one in candidates)
 
-        return not any(allowed([*without_lower(one), one]) for one in candidates)
+    def is_open(one, step):
+        addable = [other for other in instances if allowed([*step, other])]
+        waits = division == "communication-first" and one.rule.splits
+        return not any(outranks(other, one) or (waits and not other.rule.splits) for other in addable)
+
+    def can_be_drawn(step, tried):
+        """In some order, each application is open when it is added."""
+        if not step or (key := frozenset(Counter(step).items())) in tried:
+            return not step
+        tried.add(key)
+        shorter = ((one, step[:at] + step[at + 1 :]) for at, one in enumerate(step))
+        return any(is_open(last, before) and can_be_drawn(before, tried) for last, before in shorter)
 
     def is_full(step):
         if mode == "minimal":
             return is_maximal(
                 step, [one for one in instances if all(other.home != one.home for other in step)]
             )
-        if division == "communication-first":
-            first, candidates = ([one for one in some if not one.rule.splits] for some in (step, instances))
-            return is_maximal(first, candidates) and is_maximal(step, instances)
+        if priority == "weak" or division == "communication-first":
+            return is_maximal(step, instances) and can_be_drawn(step, set())
         return mode == "asynchronous" or is_maximal(step, instances)
 
     if priority == "strong":

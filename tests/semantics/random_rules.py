@@ -85,6 +85,14 @@ class Rule:
             self.entry["when"] = self.comparison()
             if self.chance(0.3):
                 self.entry["when"] += self.random.choice([" and ", " or ", " and not "]) + self.comparison()
+        if self.uses("weights", 0.55):
+            self.entry["weight"] = self.weight()
+
+    def weight(self):
+        forms = ["0.5", "3", "abs({0}) + 1", "1 / (abs({0}) + 2)", "4 if {0} == {1} else 1.5"]
+        return self.random.choice(["{0}"] if self.uses("errors", 0.3) else forms).format(
+            self.atom(), self.atom()
+        )
 
     def late_binder(self):
         self.late = False

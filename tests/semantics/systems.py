@@ -38,12 +38,13 @@ FEATURES = [
 ]
 
 
-def random_system(random, options, *, large=False, fed=False):
+def random_system(random, options, *, large=False, fed=False, weights=False, features=()):
     """A rule file as a dict. A large one has more rules, and cells with dozens of distinct objects.
 
     In a fed one, clocks put objects in and take them out for ever, so rules must wake after idle steps.
+    With `weights`, about half the rules have one. `features` are used whatever the draw.
     """
-    system = System(random, options, large)
+    system = System(random, options, large, {*features, *["weights"] * weights})
     document = system.document()
     if fed:
         system.feed(document)
@@ -51,9 +52,9 @@ def random_system(random, options, *, large=False, fed=False):
 
 
 class System:
-    def __init__(self, random, options, large):
+    def __init__(self, random, options, large, features):
         self.random, self.options, self.large = random, options, large
-        self.features = {feature for feature in FEATURES if self.chance(0.45)}
+        self.features = {feature for feature in FEATURES if self.chance(0.45)} | features
         if options["priority"] == "weak":
             self.features.add("priorities")
         if options["division"] != "exclusive":

@@ -1,5 +1,6 @@
 """The engine computes what the plain evaluator does, to the last bit, and fails where it fails."""
 
+from collections import Counter
 from random import Random
 
 import yaml
@@ -9,7 +10,7 @@ from psystem.errors import RunError
 from tests.semantics.checks import ERROR, Oracle
 from tests.semantics.models import model_text
 from tests.semantics.systems import load
-from tests.semantics.test_random_systems import examples
+from tests.semantics.test_random_systems import EXAMPLES
 
 NUMBERS = [
     "0",
@@ -61,18 +62,21 @@ def vector(random, depth):
     )
 
 
-@examples(200)
-def test_random_expressions(seed):
-    random = Random(seed)
-    values = ", ".join([*random.choices(NUMBERS, k=3), *random.choices(VECTORS, k=2)])
-    expression = random.choice([number, number, number, vector])(random, random.randint(1, 3))
-    product = random.choice([f"b({expression})"] * 4 + [f"b^({expression})"])
-    model = load(yaml.safe_load(model_text(f"a({values})", f"a(x, y, z, u, v) -> {product}")))
-    if model is not None:
-        oracle, simulator = Oracle(model), Simulator(model)
-        try:
-            simulator.advance(1)
-            found = oracle.tissue(simulator).shape()
-        except RunError:
-            found = ERROR
-        assert list(oracle.successors(oracle.initial)) == [found], f"{product} for {values}"
+def test_random_expressions():
+    results = Counter()
+    for seed in range(200 * EXAMPLES):
+        random = Random(seed)
+        values = ", ".join([*random.choices(NUMBERS, k=3), *random.choices(VECTORS, k=2)])
+        expression = random.choice([number, number, number, vector])(random, random.randint(1, 3))
+        product = random.choice([f"b({expression})"] * 4 + [f"b^({expression})"])
+        if model := load(yaml.safe_load(model_text(f"a({values})", f"a(x, y, z, u, v) -> {product}"))):
+            oracle, simulator = Oracle(model), Simulator(model)
+            try:
+                simulator.advance(1)
+                found = oracle.tissue(simulator).shape()
+            except RunError:
+                found = ERROR
+            assert list(oracle.successors(oracle.initial)) == [found], f"{product} for {values}"
+            results["error" if found == ERROR else "value"] += 1
+    assert results["value"] >= 80 * EXAMPLES
+    assert results["error"] >= 20 * EXAMPLES

@@ -1,9 +1,8 @@
 """Finds out why rules did not apply in one step of a trace."""
 
-import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -35,6 +34,7 @@ WORK_IN_A_CELL = 100_000
 """Matches are tried one by one, and a large cell can have more than anyone would wait for."""
 EXAMPLES = 3
 """Of each kind of reason in one cell."""
+WRONG = "so the trace is wrong: see psystem verify"
 
 
 class Finding(NamedTuple):
@@ -85,14 +85,15 @@ class Inquiry:
         self, trace: Trace, model: Model, step: int, applications: Sequence[Application], asked: list[str]
     ) -> None:
         self._model, self._meter, self._taken = model, Meter(), step <= trace.steps
+        self._applications, self._follows_law = applications, trace.follows_law
         conditions = Conditions(model)
         self._entries = defaultdict(list)
         for number, rule in enumerate(model.rules):
             self._entries[rule.name].append(number)
         numbers = {number for name in asked for number in self._entries[name]}
-        numbers = numbers.union(
-            *(conditions.higher[n] for n in numbers), (each.rule for each in applications)
-        )
+        applied = {each.rule for each in applications}
+        ranked = numbers | applied if conditions.weak else numbers
+        numbers = numbers.union(*(conditions.higher[number] for number in ranked), applied)
         self.tissue = self._read(trace, step - 1, [model.rules[number] for number in numbers])
         self._situation = Situation(Matcher(model, self._meter), conditions, self.tissue)
         self._applied: dict[tuple[str, int], list[Application]] = defaultdict(list)
@@ -194,6 +195,9 @@ class Inquiry:
         if higher := situation.outranking(instance.number, instance.home):
             return explain_priority(self.tissue, higher)
         self._add_applications_near(instance)
+        if lower := self._passed_over_for(instance):
+            text = f'it should have gone before the lower rule "{lower}", {WRONG}'
+            return Reason("illegal", text, {"rules": [lower]})
         if resource := situation.selection.lacks(instance):
             reason = explain_shortage(self.tissue, situation.selection, instance, resource)
             holders = (holder.number for holder, _ in situation.selection.holders(resource))
@@ -206,14 +210,38 @@ class Inquiry:
             return Reason("ready", "it could apply, but the run ended before this step")
         if not situation.selection.is_owed(instance.home):
             return Reason("mode", f"it could have applied, but the mode {mode} may leave it out")
-        return Reason("illegal", "it should have applied, so the trace is wrong: see psystem verify")
+        return Reason("illegal", f"it should have applied, {WRONG}")
+
+    def _passed_over_for(self, instance: Instance) -> str | None:
+        """A lower rule that applied in its home cell, although weak priority never gave that one its turn."""
+        conditions, nearby = self._situation.conditions, self._rules_applied_in[instance.home]
+        if not (conditions.weak and self._follows_law):
+            return None
+        if not any(instance.number in conditions.higher[number] for number in nearby):
+            return None
+        return self._passed_over.get((instance.home, instance.other, instance.identity))
+
+    @cached_property
+    def _rules_applied_in(self) -> dict[int, set[int]]:
+        rules = defaultdict(set)
+        for each in self._applications:
+            rules[each.home].add(each.rule)
+        return rules
+
+    @cached_property
+    def _passed_over(self) -> dict[Hashable, str]:
+        with self._meter.unlimited():
+            found = ((self._situation.instance_of(each), each.count) for each in self._applications)
+            stuck = self._situation.out_of_turn(
+                tuple((one, count) for one, count in found if isinstance(one, Instance))
+            )
+        return {(higher.home, higher.other, higher.identity): lower.rule.name for lower, higher in stuck}
 
     def _add_applications_near(self, instance: Instance) -> None:
-        limit, self._meter.limit = self._meter.limit, math.inf  # half a selection would mislead
         serials = [serial for place in (None, *instance.cells) for serial in self._near.pop(place, ())]
-        for serial in serials or list(islice(self._waiting, not self._situation.selection.homes)):
-            if (application := self._waiting.pop(serial, None)) is not None:
-                found = self._situation.instance_of(application)
-                if isinstance(found, Instance):
-                    self._situation.selection.add(found, application.count)
-        self._meter.limit = limit
+        with self._meter.unlimited():  # half a selection would mislead
+            for serial in serials or list(islice(self._waiting, not self._situation.selection.homes)):
+                if (application := self._waiting.pop(serial, None)) is not None:
+                    found = self._situation.instance_of(application)
+                    if isinstance(found, Instance):
+                        self._situation.selection.add(found, application.count)

@@ -12,7 +12,7 @@ from psystem.model.terms import Term
 from psystem.reference.effort import Meter
 from psystem.reference.instance import Instance
 from psystem.reference.matcher import Matcher
-from psystem.reference.selection import Conditions
+from psystem.reference.selection import Conditions, Resource, Selection
 from psystem.reference.tissue import Tissue
 from psystem.reference.transition import add_effects, apply
 from psystem.trace.steps import Application, Change
@@ -26,7 +26,10 @@ class Violation(Exception):
 
 
 class Referee:
-    def __init__(self, model: Model, meter: Meter | None = None) -> None:
+    """Without `follows_law`, it also passes the steps that were legal before the law of choice."""
+
+    def __init__(self, model: Model, meter: Meter | None = None, follows_law: bool = True) -> None:
+        self._follows_law = follows_law
         self.model, self._matcher, self._conditions = model, Matcher(model, meter), Conditions(model)
 
     def situation(self, tissue: Tissue) -> Situation:
@@ -47,6 +50,10 @@ class Referee:
             if situation.selection.lacks(missing):
                 verb = "should have gone before the rules that took its place"
             raise Violation(f"it is not {self._extent()}: {describe(tissue, missing)} {verb}")
+        for lower, higher in situation.out_of_turn(chosen) if self._follows_law else ():
+            raise Violation(
+                f"{describe(tissue, lower)} never had its turn: {explain_priority(tissue, higher).text}"
+            )
         try:
             after = apply(self.model, tissue, add_effects(chosen))
         except RunError as error:
@@ -76,13 +83,25 @@ class Referee:
             raise Violation(f"it should have stopped the run: {instance.fault}")
         if higher := situation.outranking(instance.number, instance.home):
             raise Violation(f"{describe(tissue, instance)} was off: {explain_priority(tissue, higher).text}")
-        if resource := selection.lacks(instance, application.count):
+        resource = selection.lacks(instance, application.count)
+        if resource and not self._was_another_instance(selection, instance, application.count, resource):
             if selection.lacks(instance) is None:
                 raise Violation(f"{describe(tissue, instance)} cannot apply {application.count:,} times")
             reason = explain_shortage(tissue, selection, instance, selection.lacks(instance) or resource)
             raise Violation(f"{describe(tissue, instance)} does not fit in: {reason.text}")
         selection.add(instance, application.count)
         return instance
+
+    def _was_another_instance(
+        self, selection: Selection, instance: Instance, count: int, lacking: Resource
+    ) -> bool:
+        """Before the law of choice, `flat` applied a rule once for each value of a `_`."""
+        return (
+            not self._follows_law
+            and lacking[0] == "once"
+            and count == 1
+            and all(holder.bindings != instance.bindings for holder, _ in selection.holders(lacking))
+        )
 
     def _extent(self) -> str:
         mode = self.model.semantics.mode

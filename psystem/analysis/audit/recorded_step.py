@@ -7,7 +7,8 @@ from psystem.analysis.audit.reasons import Reason, explain_obstacle
 from psystem.model.terms import Term
 from psystem.reference.instance import Instance
 from psystem.reference.matcher import Matcher
-from psystem.reference.selection import Conditions, Selection
+from psystem.reference.precedence import OutOfTurn, out_of_turn
+from psystem.reference.selection import Chosen, Conditions, Selection
 from psystem.reference.tissue import Tissue
 from psystem.trace.steps import Application
 
@@ -44,6 +45,18 @@ class Situation:
         """An instance that turns the rule off in that cell, under strong priority."""
         higher = () if self.conditions.weak else sorted(self.conditions.higher[number])
         return next(filter(None, (self._first(above, home) for above in higher)), None)
+
+    def out_of_turn(self, chosen: Chosen) -> list[OutOfTurn]:
+        """The applications of a whole step that weak priority leaves no turn for."""
+        if not self.conditions.weak:
+            return []
+
+        def find(number: int, home: int, selection: Selection) -> Iterator[Instance]:
+            return self.matcher.instances(
+                self.scene, number, home, lambda cell, term: selection.left(("object", cell, term))
+            )
+
+        return out_of_turn(self.conditions, self.tissue, chosen, find)
 
     def left_out(self) -> Iterator[Instance]:
         """Instances that the mode demands be added. They are sought among the leftovers only."""

@@ -40,7 +40,7 @@ class Verdict:
 
 def verify(trace: Trace, limits: Limits = Limits(), progress: Callable[[int], None] | None = None) -> Verdict:
     """Stops at the first thing that is wrong. Past a gap, it takes the stored configuration on trust."""
-    referee = Referee(trace.model(limits))
+    referee = Referee(trace.model(limits), follows_law=trace.follows_law)
     verdict = Verdict(trace.steps, trace.ending, referee.model.semantics.mode)
     runs = [(0, 0), *trace.recorded, (trace.steps + 1, 0)]
     verdict.unchecked = [
