@@ -214,3 +214,44 @@ def test_files_as_people_save_them(tmp_path, save):
     path.write_bytes(save(text))
     model = load_model(path)
     assert (written_out(model), model.rules[0].name) == ({"1 a(1) / λ env", "1 a(2) / λ env"}, "line 4")
+
+
+@pytest.mark.parametrize("version", [4, 5])
+@pytest.mark.parametrize("ranges", ["1<=i<=3, 0<=j<=1", "i<=j<=3, 1<=i<=3, i<>j", "-1<=i<=1, 1<=j<=1"])
+def test_computed_labels_give_the_rules_of_a_loop_in_its_order(pli, version, ranges):
+    """A trace knows a rule by its position."""
+    cells = "@mu(0) += []'{k} : 3<=k<=7; @mu(0) += []'{-1};"
+    body = "@ms({i+j+3}) += a{i}*(j+1); [a{i}, b*(j+1)]'{2*i+j} <--> [c{i*j}]'{j+4};"
+    family, loop = (pli(f"{cells} {{ {let} {body} }} : {ranges};", version) for let in ("", "let x = 0;"))
+    assert list(map(format_rule, family.rules)) == list(map(format_rule, loop.rules))
+    assert len(family.rules) > 2 and family.initial.cells == loop.initial.cells
+
+
+@pytest.mark.parametrize(
+    ("written", "meaning"),
+    {
+        "[a]'1 [b]'2 --> [c]'1 [d]'2": "from: 1; to: 2; antiport: a / b -> d / c",
+        "[a]'1 [b]'2 --> [d]'2 [c]'1": "from: 1; to: 2; antiport: a / b -> d / c",
+        "[a]'1 [b]'2 --> [c] [d]": "from: 1; to: 2; antiport: a / b -> d / c",
+        "[a]'1 []'2 --> []'1 [d*2]'2": "from: 1; to: 2; symport: a -> d^2",
+        "[#]'1 [a]'2 --> [c]'1 [d]'2": "from: 2; to: 1; antiport: a / λ -> c / d",
+        "[e]'0 [a]'1 --> [c]'0 [d]'1": "from: 1; to: env; antiport: a / e -> c / d",
+        "[a{i}]'1 []'2 --> [] [b{i}] : 1<=i<=9": "for: i in 1..9; from: 1; to: 2; symport: a(i) -> b(i)",
+    }.items(),
+)
+def test_objects_may_evolve_as_they_move(pli, written, meaning):
+    assert list(map(format_rule, pli(f"{written};").rules)) == [meaning]
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        "[ﬁnal∗2]’1 <−−> [b{3−1}]’2; [a]’1 −−> [b]’1 [c]’1;",
+        "[final*2]′1 < −− > [b{3–1}]′2; [a]′1 − − > [b]′1 [c]′1;",
+        "[final*2]‘1 <—> [b{3-1}]‘2;\u00a0\f[a]’1 —> [b]’1 [c]’1;",
+        "[final*2]'1 ←→ [b{3-1}]'2; [a]'1 −→ [b]'1 [c]'1;",
+    ],
+)
+def test_a_listing_copied_from_a_paper_means_what_it_shows(pli, pasted):
+    typed = pli("[final*2]'1 <--> [b{3-1}]'2; [a]'1 --> [b]'1 [c]'1;")
+    assert pli(pasted, model="tissue psystems").rules == typed.rules

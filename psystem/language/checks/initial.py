@@ -23,8 +23,14 @@ def initial_configuration(model: Model, evaluator: Evaluator) -> Configuration:
     _refuse_too_many_cells(model, evaluator.limits)
     _refuse_too_much_memory(model, evaluator)
     cells: list[Cell] = []
+    shared: dict[Terms, Multiset] = {}  # a generated file lists many cells with the same contents
     for family in model.cells:
-        _add_cells(family, evaluator, cells)
+        if family.ranges or family.label.fields or len(cells) == evaluator.limits.cells:
+            _add_cells(family, evaluator, cells)
+            continue
+        if (objects := shared.get(family.objects)) is None:
+            objects = shared[family.objects] = evaluator.multiset(family.objects)
+        cells.append(Cell(len(cells) + 1, Term(family.label.name), objects))
     counted = evaluator.multiset(model.environment)
     environment = {term: count for term, count in counted.items() if term not in model.unlimited}
     return Configuration(tuple(cells), environment, _channels(model.channels or (), evaluator))

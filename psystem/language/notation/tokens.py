@@ -10,15 +10,19 @@ from psystem.model.terms import bare_tuple
 from psystem.text.wording import shortened
 
 SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹ⁿ"
-NAME = rf"[^\W\d{SUPERSCRIPTS}](?:[^\W{SUPERSCRIPTS}]|[\u0300-\u036f])*'*"
+NAME = rf"[^\W\d{SUPERSCRIPTS}](?:[^\W{SUPERSCRIPTS}]|[\u0300-\u036f])*['’′]*"
 TOKEN = re.compile(
     rf"""(?P<name>{NAME})
     |(?P<number>(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
     |(?P<text>"[^"]*"|'[^']*'|“[^”]*”|‘[^’]*’)
-    |->|\.\.|\*\*|//|[<>=!]=|[^\s\u200b\ufeff]""",
+    |[-−–—][>→]|\.\.|\*\*|//|[<>=!]=|[^\s\u200b\ufeff]""",
     re.VERBOSE,
 )
-SPELLINGS = {"→": "->", "⟶": "->", "≤": "<=", "≥": ">=", "≠": "!=", "−": "-", "×": "*"}
+SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "−": "-", "×": "*", "∗": "*"}
+SPELLINGS |= dict.fromkeys(["→", "⟶", *(dash + tip for dash in "-−–—" for tip in ">→")], "->")
+LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
+NAME_SPELLINGS = LIGATURES | str.maketrans("’′", "''")
+"""A name that was copied from a PDF is the name that it looks like."""
 END = "end"
 
 ADVICE = {
@@ -55,16 +59,19 @@ class Token(NamedTuple):
     end: int
 
 
+def _respelled(token: Token) -> Token:
+    kind, word, start, end = token
+    word = word.translate(NAME_SPELLINGS) if kind == "name" else SPELLINGS.get(word, word)
+    return Token(SPELLINGS.get(kind, kind), unicodedata.normalize("NFC", word), start, end)
+
+
 def tokenize(text: str) -> list[Token]:
     tokens = [
         bare_tuple(Token, (found.lastgroup or found[0], found[0], found.start(), found.end()))
         for found in TOKEN.finditer(text)
     ]
     if not text.isascii():
-        tokens = [
-            Token(SPELLINGS.get(kind, kind), unicodedata.normalize("NFC", SPELLINGS.get(word, word)), *place)
-            for kind, word, *place in tokens
-        ]
+        tokens = list(map(_respelled, tokens))
     tokens.append(bare_tuple(Token, (END, "", len(text), len(text))))
     return tokens
 

@@ -22,7 +22,7 @@ MODELS = {
 STANDARD_INCLUDES = ("tissue_division_model.pli", "tissue_separation_model.pli")
 
 _MODEL_OR_COMMENT = re.compile(
-    r"/\*.*?(?:\*/|\Z)|//[^\n]*|@model\s*<\s*([\w.]+)\s*>", re.DOTALL | re.IGNORECASE
+    r"/\*.*?(?:\*/|\Z)|//[^\n]*|@model\s*<\s*([\w.]+(?: \w+)*)\s*>", re.DOTALL | re.IGNORECASE
 )
 
 
@@ -31,7 +31,7 @@ def dialect_of(source: Source) -> Dialect:
     for match in _MODEL_OR_COMMENT.finditer(source.text):
         if match[1]:
             for name, dialect in MODELS.items():
-                if name.lower() == match[1].lower():
+                if name.lower() == match[1].lower().replace(" ", "_"):  # a PDF draws _ as a line, not as text
                     return dialect
             raise ModelError(f"@model<{match[1]}> is not supported", Span(source, *match.span(1)), known)
     raise ModelError("a P-Lingua file starts with its @model<...>", Span(source, 0, 0), known)

@@ -30,7 +30,9 @@ class Draft:
         self.tissue = tissue
         self.labels = {label for label, _ in tissue.cells} | {tissue.outside}
         self._pattern = cache(_pattern)
+        self._label = cache(self._new_label)
         self._counted = cache(self._new_counted)
+        self._keys_by_size = {2: self._communication, 3: self._split, 4: self._evolving_communication}
         self._families: dict[int, Rule] = {}
         self._last_line = ("", 0, 1)
 
@@ -96,7 +98,7 @@ class Draft:
         return True
 
     def _rule(self, written: WrittenRule) -> Rule:
-        keys = self._communication(written) if len(written.labels) == 2 else self._split(written)
+        keys = self._keys_by_size[len(written.labels)](written)
         keys.update(name=self._name(written.span), ranges=written.ranges, span=written.span)
         if written.family is None:
             return Rule(**keys)
@@ -119,6 +121,28 @@ class Draft:
             "makes": received,
             "makes_other": sent,
             "rewrites": False,
+        }
+
+    def _evolving_communication(self, written: WrittenRule) -> dict:
+        """`[u]'i [v]'j --> [x]'i [y]'j`: cell i loses u and gains x, and cell j loses v and gains y."""
+        (home, other, *after), (sent, received, kept, given) = written.labels, map(self._bag, written.bags)
+        if after != [home, other]:
+            if after != [other, home]:
+                hint = "Write [u]'1 [v]'2 --> [x]'1 [y]'2."
+                raise ModelError("both sides of this rule must have the same two labels", written.span, hint)
+            kept, given = given, kept
+        if not sent or (received and home == self.tissue.outside):
+            home, other, sent, received, kept, given = other, home, received, sent, given, kept
+        if not sent:
+            raise ModelError("nothing sets this rule off", written.span, "Put an object on its left side.")
+        return {
+            "kind": "antiport" if received or kept else "symport",
+            "home": self._label(home),
+            "other": self._label(other),
+            "takes": sent,
+            "takes_other": received,
+            "makes": kept,
+            "makes_other": given,
         }
 
     def _split(self, written: WrittenRule) -> dict:
@@ -149,7 +173,7 @@ class Draft:
         self._last_line = (path, span.start, line)
         return f"line {line}"
 
-    def _label(self, label: Item) -> Pattern:
+    def _new_label(self, label: Item) -> Pattern:
         return self._pattern(ENVIRONMENT.name, ()) if label == self.tissue.outside else self._pattern(*label)
 
     def _shown(self, label: Item) -> str:

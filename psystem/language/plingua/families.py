@@ -1,20 +1,22 @@
 """Run `@mu`, `@ms` and rules. Ranges stay ranges wherever a rule file can say the same."""
 
 import keyword
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
+from typing import Any
 
 from psystem.errors import LimitError, ModelError
 from psystem.language.plingua.arithmetic import as_printed
+from psystem.language.plingua.members import LabelsAndBags, members, numbered
 from psystem.language.plingua.memory import Memory
-from psystem.language.plingua.symbolic import NeedsValue, Symbolic, Value, bounds, constant, loops_of, node
+from psystem.language.plingua.symbolic import NeedsValue, Symbolic, Value, bounds, loops_of, node
 from psystem.language.plingua.tissue import COMPUTED, Bag, Item, Tissue, WrittenRule
 from psystem.language.plingua.tree import (
     Constant,
     Different,
     Fill,
     Loop,
-    Membrane,
     Objects,
     Ranges,
     Rewrite,
@@ -27,7 +29,8 @@ from psystem.model.tree import names_in
 
 MOST_RANGES = 50
 MEMBER_COST = 3
-"""Writing out one member of a family takes as long as this many further statements."""
+"""Running a statement again for one member of its family takes as long as this many further statements."""
+OBJECTS_IN_STATEMENT = 10
 RESERVED = {*keyword.kwlist, "inf", "data", "steps", "each"}
 
 
@@ -40,12 +43,12 @@ class Families:
     def structure(self, statement: Structure) -> None:
         outside = statement.outside
         if outside is not None and statement.starts:
-            self.tissue.start(self._label_of(outside), self._bag(outside.objects), statement.span)
-        elif self.tissue.outside is None or (outside and self._label_of(outside) != self.tissue.outside):
+            self.tissue.start(self._label(outside.label), self._bag(outside.objects), statement.span)
+        elif self.tissue.outside is None or (outside and self._label(outside.label) != self.tissue.outside):
             hint = "Start with @mu = [ []'1 ]'0; and add cells to its outer label."
             raise ModelError("this adds a cell to something other than the environment", statement.span, hint)
         for cell in statement.cells:
-            self.tissue.add_cell(self._label_of(cell), self._bag(cell.objects), statement.span)
+            self.tissue.add_cell(self._label(cell.label), self._bag(cell.objects), statement.span)
 
     def declare(self, statement: Rewrite | Fill, ranges: Ranges) -> None:
         """Add a rule or a multiset for every value of the ranges."""
@@ -58,7 +61,7 @@ class Families:
         elif isinstance(statement, Rewrite):
             self.tissue.add_rule(self._rule(statement, ()))
         else:
-            self._fill(statement, ())
+            self.tissue.fill(self._target(statement), self._bag(statement.objects), (), statement)
 
     def _spread(
         self,
@@ -73,16 +76,18 @@ class Families:
             with self.memory.hiding([entry.name for entry in ranges if isinstance(entry, Loop)]):
                 if (kept := self._bind(ranges, fixed, ends)) is None:
                     return
+                as_written = kept if names_in(kept) else kept[::-1]  # where the order is free
                 if isinstance(statement, Fill):
-                    self._fill(statement, kept)
+                    self._fill_each(statement, kept, as_written)
                     return
-                rule = self._rule(statement, kept)
-                if computed := [
-                    field for name, fields in rule.labels if name == COMPUTED for field in fields
-                ]:
-                    family = family or rule
-                    raise NeedsValue(*computed)
-                self.tissue.add_rule(rule._replace(family=family))
+                rule = self._rule(statement, as_written)
+                computed = [field for name, fields in rule.labels if name == COMPUTED for field in fields]
+                if not computed:
+                    self.tissue.add_rule(rule._replace(family=family))
+                    return
+                family = family or rule
+                for labels, bags in self._members(rule.labels, rule.bags, kept, computed):
+                    self.tissue.add_rule(WrittenRule(labels, bags, (), rule.span, family))
                 return
         except NeedsValue as need:
             position = need.position
@@ -125,28 +130,45 @@ class Families:
                 memory.locals[entry.name] = symbol = symbol._replace(low=least, high=most)
                 self.symbols.append(symbol)
                 kept.append(Range(name, node(low), node(high), span=memory.span))
-        return tuple(kept if names_in(kept) else reversed(kept))  # as written, where the order is free
+        return tuple(kept)
 
-    def _fill(self, statement: Fill, ranges: tuple[Range, ...]) -> None:
+    def _members(
+        self,
+        labels: tuple[Item, ...],
+        bags: tuple[Bag, ...],
+        ranges: tuple[Range, ...],
+        deciding: Sequence[Value],
+    ) -> Iterator[LabelsAndBags]:
+        """One for each value of the ranges, if the labels need them all. The statement is not run again."""
+        if len(loops_of(*deciding)) < len(ranges):
+            raise NeedsValue(*deciding)
+
+        def meter(_: Range, values: range) -> Iterator[Any]:
+            return self.memory.values(values.start, values.stop - 1, 1 + weight)
+
+        weight = 1 + sum(map(len, bags)) // OBJECTS_IN_STATEMENT
+        return members(labels, bags, ranges, meter)
+
+    def _fill_each(self, statement: Fill, ranges: tuple[Range, ...], as_written: tuple[Range, ...]) -> None:
+        label = self._target(statement)
+        if not loops_of(*label[1]):
+            self.tissue.fill(label, self._bag(statement.objects), as_written, statement)
+            return
+        for (cell,), (bag,) in self._members((label,), (self._bag(statement.objects),), ranges, label[1]):
+            self.tissue.fill(cell, bag, (), statement)
+
+    def _target(self, statement: Fill) -> Item:
         target = statement.target
-        label: Item = (target, ()) if isinstance(target, str) else self._label(target)
-        for field in label[1]:
-            constant(field)
-        self.tissue.fill(label, self._bag(statement.objects), ranges, statement)
+        return (target, ()) if isinstance(target, str) else self._label(target)
 
     def _rule(self, statement: Rewrite, ranges: tuple[Range, ...]) -> WrittenRule:
-        home = self._label_of(statement.left)
-        labels = (home, *[self._label(side.label) if side.label else home for side in statement.right])
-        bags = tuple([self._bag(side.objects) for side in (statement.left, *statement.right)])
+        labels = tuple([self._label(side.label) for side in statement.membranes])
+        bags = tuple([self._bag(side.objects) for side in statement.membranes])
         if ranges:
             items = [*labels, *((name, (*fields, copies)) for bag in bags for name, fields, copies in bag)]
             used = (node(field) for _, fields in items for field in fields if isinstance(field, Symbolic))
             ranges = _needed(ranges, names_in(used))
         return WrittenRule(labels, bags, ranges, statement.span)
-
-    def _label_of(self, membrane: Membrane) -> Item:
-        assert membrane.label is not None
-        return self._label(membrane.label)
 
     def _label(self, label: Variable) -> Item:
         if label.name:
@@ -155,13 +177,17 @@ class Families:
             case [Symbolic() as symbol]:
                 return COMPUTED, (symbol,)
             case [int() as number] if number >= 0:
-                return str(number), ()
+                return numbered(number)
             case [str() as text]:
                 return self._name(text, label.at), ()
         return self._item(label._replace(name="label"))  # a rule file's bare labels are natural numbers
 
     def _item(self, item: Variable) -> Item:
         name, indices, at = item
+        if name[0] != "$" and (
+            not indices or all(type(index) is int and index < MAX_COMPUTED_COUNT for index in indices)
+        ):
+            return name, indices  # type: ignore[return-value]
         if name[0] == "$":
             name = self._name(self.memory.look_up(name, at), at)
         fields = [self.memory.number(index) for index in indices]

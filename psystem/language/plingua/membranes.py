@@ -5,8 +5,8 @@ from psystem.language.plingua.tokens import Tokens
 from psystem.language.plingua.tree import Fill, Membrane, Objects, Rewrite, Structure, Variable
 
 RULE_FORMS = (
-    "A tissue rule communicates, [u]'1 <--> [v]'2, or splits a cell, [a]'1 --> [b]'1 [c]'1. "
-    "For other kinds, write a YAML rule file."
+    "A tissue rule communicates, [u]'1 <--> [v]'2 or [u]'1 [v]'2 --> [x]'1 [y]'2, "
+    "or splits a cell, [a]'1 --> [b]'1 [c]'1. For other kinds, write a YAML rule file."
 )
 MULTISET_FORM = "A multiset is written a*3, b{1}, c, or # for none."
 NOT_IN_TISSUES = {
@@ -59,16 +59,19 @@ def fill(tokens: Tokens) -> Fill:
 
 def rewrite(tokens: Tokens) -> Rewrite:
     start = tokens.at
-    left = _membrane(tokens)
+    membranes = [_membrane(tokens)]
     if tokens.accept("<-->"):
-        right = [_membrane(tokens)]
-    elif tokens.accept("-->"):
-        right = [_membrane(tokens, labelled=False) for _ in range(2)]
+        membranes.append(_membrane(tokens))
     else:
-        raise tokens.unexpected("<--> or -->", RULE_FORMS)
+        if tokens.token == "[":
+            membranes.append(_membrane(tokens))
+        if not tokens.accept("-->"):
+            raise tokens.unexpected("-->" if membranes[1:] else "<--> or -->", RULE_FORMS)
+        for before in (membranes[0], membranes[-1]):
+            membranes.append(_membrane(tokens, before.label))
     if tokens.token in ("::", "@"):
         refuse_foreign(tokens)
-    return Rewrite(tokens.span_from(start), left, tuple(right))
+    return Rewrite(tokens.span_from(start), tuple(membranes))
 
 
 def refuse_foreign(tokens: Tokens) -> None:
@@ -83,23 +86,23 @@ def _adds(tokens: Tokens) -> bool:
     return tokens.take() == "+="
 
 
-def _membrane(tokens: Tokens, labelled: bool = True) -> Membrane:
+def _membrane(tokens: Tokens, usual_label: Variable | None = None) -> Membrane:
     if not tokens.accept("["):
         refuse_foreign(tokens)
         raise tokens.unexpected("[", RULE_FORMS)
-    return _close(tokens, _multiset(tokens), labelled)
+    return _close(tokens, _multiset(tokens), usual_label)
 
 
-def _close(tokens: Tokens, objects: tuple[Objects, ...], labelled: bool = True) -> Membrane:
+def _close(tokens: Tokens, objects: tuple[Objects, ...], usual_label: Variable | None = None) -> Membrane:
     if not tokens.accept("]"):
         if tokens.token not in ("+", "-", "(") or tokens.peek() == "[":
             refuse_foreign(tokens)
         raise tokens.unexpected("a comma or ]", MULTISET_FORM)
     if tokens.accept("'"):
         return Membrane(objects, _label(tokens))
-    if labelled:
+    if usual_label is None:
         raise tokens.unexpected("a label, such as '1")
-    return Membrane(objects, None)
+    return Membrane(objects, usual_label)
 
 
 def _label(tokens: Tokens) -> Variable:
@@ -123,8 +126,8 @@ def _multiset(tokens: Tokens) -> tuple[Objects, ...]:
     found = []
     while True:
         if not tokens.accept("#"):
-            refuse_foreign(tokens)
             if not tokens.is_name():
+                refuse_foreign(tokens)
                 raise tokens.unexpected("an object", MULTISET_FORM)
             found.append(Objects(variable(tokens, "an object"), operand(tokens) if tokens.accept("*") else 1))
         if tokens.token == "^":

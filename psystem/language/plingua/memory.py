@@ -142,14 +142,15 @@ class Memory:
         low, high = ends
         return low, math.floor(high) if isinstance(high, float) and not isinstance(low, float) else high
 
-    def values(self, low: Value, high: Value) -> Iterator[Constant]:
+    def values(self, low: Value, high: Value, statements: int = 1) -> Iterator[Constant]:
+        """Each value counts as that many statements."""
         first, last = constant(low), constant(high)
         assert not isinstance(first, str) and not isinstance(last, str)
         count = max(math.floor(last - first) + 1, 0)
-        if count > self._statements_left:
-            self.spend(count)
+        if count * statements > self._statements_left:
+            self.spend(count * statements)
         for step in range(count):
-            self.spend(1)
+            self.spend(statements)
             yield first + step
 
 

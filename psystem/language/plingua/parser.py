@@ -17,6 +17,7 @@ from psystem.language.plingua.tree import (
     Statement,
     While,
 )
+from psystem.language.wrappings import blaming_the_wrapping
 
 UPDATES = ("+=", "-=", "*=", "/=", "%=", "<<=", ">>=", "&=", "|=", "^=")
 
@@ -27,8 +28,9 @@ def parse(source: Source, version: int, program: Program) -> None:
     if version == 5 and (caret := tokens.first("^")):
         program.warnings.append(caret.annotate("in version 5, ^ is exclusive or; a power is pow(x, y)"))
     try:
-        while tokens.token != END:
-            _definition(tokens, program)
+        with blaming_the_wrapping(source):
+            while tokens.token != END:
+                _definition(tokens, program)
     except RecursionError:
         raise tokens.error("this is nested too deeply", "Give some of it a name with let or def.") from None
 

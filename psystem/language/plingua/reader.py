@@ -14,6 +14,7 @@ from psystem.language.plingua.interpreter import Interpreter
 from psystem.language.plingua.parser import parse
 from psystem.language.plingua.tissue import Tissue
 from psystem.language.plingua.tree import Constant, Program
+from psystem.language.wrappings import blaming_the_wrapping
 from psystem.limits import Limits
 from psystem.model.model import Model, ObjectSet, Semantics
 from psystem.model.terms import MAX_COMPUTED_COUNT
@@ -23,7 +24,8 @@ Include = Callable[[str, Span], Source]
 
 
 def read_plingua(source: Source, params: Mapping[str, Any], limits: Limits, include: Include) -> Model:
-    dialect, start = dialect_of(source), Span(source, 0, 0)
+    with blaming_the_wrapping(source):
+        dialect, start = dialect_of(source), Span(source, 0, 0)
     program, sources = _read_program(source, dialect.version, include)
     given = {"".join(str(name).split()): _number(name, value) for name, value in params.items()}
     tissue = Tissue(dialect, limits, program.warnings)

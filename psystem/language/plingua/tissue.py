@@ -31,7 +31,7 @@ class Portion(NamedTuple):
 
 
 class WrittenRule(NamedTuple):
-    """Two membranes communicate, and three are a cell and its daughters."""
+    """A label and a bag for each membrane of a Rewrite."""
 
     labels: tuple[Item, ...]
     bags: tuple[Bag, ...]

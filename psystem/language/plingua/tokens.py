@@ -6,6 +6,7 @@ from itertools import accumulate
 from typing import TypeVar
 
 from psystem.errors import ModelError, Source, Span
+from psystem.language.notation.tokens import LIGATURES
 
 T = TypeVar("T")
 END = ""
@@ -18,11 +19,21 @@ _COMMENT_OR_STRING = {
 }
 _TOKEN = re.compile(
     r"""([\[\]{}',;()#]|[@$]?[^\W\d]\w*|0[xX][0-9a-fA-F]+|(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"""
-    rf"|{_STRING}|<--?>|--?>|<<=?|>>=?|[-+*/%<>=!&|^]=|=<|=>|<>|&&|\|\||//|::|\S)"
+    rf"|{_STRING}|(?:< ?)?- ?(?:- ?)?>|-→|←-?→|<<=?|>>=?|[-+*/%<>=!&|^]=|=<|=>|<>|&&|\|\||//|::|\S)"
 )
-_SAME_AS = {"->": "-->", "<->": "<-->", "=<": "<=", "=>": ">=", "!=": "<>"} | dict(
-    zip("→⟶↔⟷≤≥≠’′−λ", ["-->", "-->", "<-->", "<-->", "<=", ">=", "<>", "'", "'", "-", "#"], strict=True)
-)
+_SAME_AS = {
+    **dict.fromkeys(("->", "-→", "→", "⟶"), "-->"),
+    **dict.fromkeys(("<->", "←→", "←-→", "↔", "⟷"), "<-->"),
+    **{"=<": "<=", "≤": "<=", "=>": ">=", "≥": ">=", "!=": "<>", "≠": "<>", "λ": "#"},
+}
+_TYPESET = str.maketrans("−–—‐‑’‘′´∗ˆ“”\u200b\ufeff", "-----''''*^\"\"  ")
+"""What a PDF or a word processor makes of P-Lingua's signs, one character for one."""
+
+
+def _meaning(token: str) -> str:
+    if not token.startswith('"'):
+        token = token.replace(" ", "").translate(LIGATURES)
+    return _SAME_AS.get(token, token)
 
 
 class Tokens:
@@ -30,10 +41,12 @@ class Tokens:
 
     def __init__(self, source: Source, version: int) -> None:
         self.source, self.version = source, version
-        pieces = _TOKEN.split(_COMMENT_OR_STRING[version].sub(self._blank, source.text))
+        text = source.text if source.text.isascii() else source.text.translate(_TYPESET)
+        pieces = _TOKEN.split(_COMMENT_OR_STRING[version].sub(self._blank, text))
         self._written = [*pieces[1::2], END]
         self._starts = list(accumulate(map(len, pieces)))[::2]
-        self._tokens = list(map(_SAME_AS.get, self._written, self._written))
+        meanings = {token: _meaning(token) for token in set(self._written)}
+        self._tokens = list(map(meanings.__getitem__, self._written))
         self._position = 0
         self.token = self._tokens[0]
 
@@ -104,7 +117,9 @@ class Tokens:
         return Span(self.source, start, self._starts[last] + len(self._written[last]))
 
     def error(self, message: str, hint: str | None = None) -> ModelError:
-        return ModelError(message, Span(self.source, self.at, self.at + len(self.token)), hint)
+        return ModelError(
+            message, Span(self.source, self.at, self.at + len(self._written[self._position])), hint
+        )
 
     def unexpected(self, wanted: str, hint: str | None = None) -> ModelError:
         if self.token == "//":

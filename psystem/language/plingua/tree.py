@@ -68,29 +68,29 @@ class Objects(NamedTuple):
 
 class Membrane(NamedTuple):
     objects: tuple[Objects, ...]
-    label: Variable | None
+    label: Variable
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Assign:
     span: Span
     target: Variable
     value: Expression
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Invoke:
     span: Span
     call: Invocation
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Return:
     span: Span
     value: Expression
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Structure:
     """`@mu`. It starts a tissue, or adds cells to the environment that `outside` names."""
 
@@ -100,7 +100,7 @@ class Structure:
     starts: bool
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Fill:
     """`@ms(label)`, or the alphabet `@ms1` or `@ms2`."""
 
@@ -110,23 +110,22 @@ class Fill:
     adds: bool
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Rewrite:
-    """A rule. With one membrane on its right it communicates; with two it splits a cell."""
+    """A rule. Its membranes are two that communicate, a cell and its daughters, or two before and after."""
 
     span: Span
-    left: Membrane
-    right: tuple[Membrane, ...]
+    membranes: tuple[Membrane, ...]
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Block:
     span: Span
     statements: tuple[Statement, ...]
     ranges: Ranges = ()
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class If:
     span: Span
     condition: Expression
@@ -134,7 +133,7 @@ class If:
     otherwise: Statement | None
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class While:
     span: Span
     condition: Expression

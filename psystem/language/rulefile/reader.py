@@ -16,6 +16,7 @@ from psystem.language.rulefile.ground_text import GroundTerms
 from psystem.language.rulefile.rule_reader import RULE_KEYS, read_rules
 from psystem.language.rulefile.yaml_advice import cut_off_words
 from psystem.language.sources import Files
+from psystem.language.wrappings import blaming_the_wrapping
 from psystem.model.model import (
     CellFamily,
     ChannelFamily,
@@ -102,7 +103,8 @@ def _with_includes(
     """Each file once, after those that it includes."""
     seen[files.identity(source)] = source.path
     open_files = [*open_files, source]
-    file = Entry(read_document(source), "a rule file", FILE_KEYS, GroundTerms())
+    with blaming_the_wrapping(source):
+        file = Entry(read_document(source), "a rule file", FILE_KEYS, GroundTerms())
     if "format" in file and (version := file.words("format")) != "1":
         message = f"this version of psystem cannot read format {shortened(version)}"
         raise ModelError(message, file.values["format"].span, "It reads format: 1.")
