@@ -1,4 +1,4 @@
-"""Measure a viewer page: its size, and how long a step takes in headless Chromium.
+"""Measure a viewer page: its size, and how long a step takes in headless Chromium and Firefox.
 
 python -m benchmarks.page PAGE.html...
 """
@@ -21,7 +21,15 @@ FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+PROGRAMS = {
+    "chromium": ("chromium", "chromium-browser", "google-chrome"),
+    "firefox": ("firefox-esr", "firefox"),
+}
+OPTIONS: dict[str, dict[str, Any]] = {
+    "chromium": {"args": FLAGS},
+    # An ordinary Firefox, driven by WebDriver BiDi. Its panel of downloads would take the focus.
+    "firefox": {"channel": "moz-firefox", "firefox_user_prefs": {"browser.download.alwaysOpenPanel": False}},
+}
 
 # Goes to a stop, and then times a press of the arrow key until the frame after it has been made.
 TIME_A_MOVE = """async (share) => {
@@ -43,21 +51,21 @@ class PageFigures(NamedTuple):
     slowest_step_ms: float
 
 
-def find_chromium() -> str | None:
-    """The program that PSYSTEM_CHROMIUM names, or one on the PATH."""
-    names = [os.environ["PSYSTEM_CHROMIUM"]] if "PSYSTEM_CHROMIUM" in os.environ else BROWSERS
-    return next(filter(None, map(shutil.which, names)), None)
+def find_browser(name: str) -> str | None:
+    """The program that PSYSTEM_CHROMIUM or PSYSTEM_FIREFOX names, or one on the PATH."""
+    chosen = os.environ.get(f"PSYSTEM_{name.upper()}")
+    return next(filter(None, map(shutil.which, [chosen] if chosen else PROGRAMS[name])), None)
 
 
 @contextmanager
-def chromium() -> Iterator[Any]:
-    """A Playwright browser."""
+def launch(name: str) -> Iterator[Any]:
+    """A Playwright browser, which `find_browser` must find."""
     from playwright.sync_api import sync_playwright
 
-    if not (program := find_chromium()):
-        raise FileNotFoundError("Chromium is not on the PATH, and PSYSTEM_CHROMIUM does not name it.")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=FLAGS)
+        browser = getattr(playwright, name).launch(executable_path=find_browser(name), **OPTIONS[name])
+        yield browser
+        browser.close()
 
 
 def measure_page(path: Path, browser: Any, moves: int = 40) -> PageFigures:
@@ -72,8 +80,11 @@ def measure_page(path: Path, browser: Any, moves: int = 40) -> PageFigures:
 
 
 if __name__ == "__main__":
-    with chromium() as running:
-        for name in sys.argv[1:]:
-            size, seconds, median, slowest = measure_page(Path(name), running)
-            print(f"{name}: {size:.2f} MB, opens in {seconds:.2f} s, ", end="")
-            print(f"moves a step in {median:.0f} ms (slowest {slowest:.0f} ms)")
+    if not (found := list(filter(find_browser, PROGRAMS))):
+        sys.exit("Neither Chromium nor Firefox is on the PATH.")
+    for program in found:
+        with launch(program) as running:
+            for name in sys.argv[1:]:
+                size, seconds, median, slowest = measure_page(Path(name), running)
+                print(f"{name} in {program}: {size:.2f} MB, opens in {seconds:.2f} s, ", end="")
+                print(f"moves a step in {median:.0f} ms (slowest {slowest:.0f} ms)")

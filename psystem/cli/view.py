@@ -10,7 +10,8 @@ from psystem.cli.outputs import check_output, refuse_to_replace
 from psystem.text.display import printable
 from psystem.trace.reader import open_trace
 from psystem.trace.stepset import StepSet
-from psystem.view.page.document import MAX_BYTES, SIGNATURE, make_page
+from psystem.view.page.document import MAX_BYTES, make_page
+from psystem.view.page.template import SIGNATURE
 
 
 def megabytes(text: str) -> int:

@@ -8,22 +8,10 @@ import pytest
 from benchmarks.page import measure_page
 from psystem.errors import RunError
 from psystem.trace.reader import open_trace
-from tests.viewer.conftest import BAKERY
+from tests.viewer.conftest import BAKERY, chosen, drawn, rows, saved
 
 MARKUP = """</script><img src=x onerror="document.title='ran'"><!-- $data ${x} &amp;"""
-
-
-@pytest.fixture
-def bakery(record):
-    return record(BAKERY)
-
-
-def rows(tab):
-    return [row.split("\t") for row in tab.locator("#contents tbody tr").all_inner_texts()]
-
-
-def drawn(tab, figure):
-    return [words.strip(" \u2060") for words in tab.locator(f"#{figure} svg text").all_text_contents()]
+CLOCK = "format: 1\ncells:\n  - label: 1\n    objects: a\nrules:\n  - in: 1\n    evolve: a -> a\n"
 
 
 def test_a_step_shows_contents_states_cargo_and_source(tab, visit, bakery):
@@ -42,7 +30,7 @@ def test_keys_move_and_the_link_reopens_the_place(tab, visit, bakery):
     tab.wait_for_url("**#step=1&cell=2")
     tab.reload()
     tab.wait_for_selector("#tissue svg")
-    assert (tab.input_value("#step"), tab.inner_text("#chooser")) == ("1", "baker (id 2)")
+    assert (tab.input_value("#step"), chosen(tab)) == ("1", "baker (id 2)")
     tab.keyboard.press("]")
     tab.keyboard.press("n")
     assert tab.input_value("#step") == "4"  # the first sale
@@ -51,6 +39,12 @@ def test_keys_move_and_the_link_reopens_the_place(tab, visit, bakery):
 def test_a_link_to_nowhere_opens_the_nearest_place(tab, visit, bakery):
     visit(bakery, "step=999&cell=<b>")
     assert (tab.input_value("#step"), tab.input_value("#chooser")) == (str(bakery.steps), "1")
+    assert tab.locator("#remark p").all_inner_texts() == [
+        "The page has no cell with that id, so it shows miller (id 1).",
+        f"The page does not stop at that step, so it shows step {bakery.steps}.",
+    ]
+    tab.keyboard.press("Home")
+    assert tab.inner_text("#remark") == ""
 
 
 def test_play_runs_to_the_end_and_stops(tab, visit, bakery):
@@ -66,7 +60,7 @@ def test_the_slider_the_chart_and_the_tissue_answer_the_pointer(tab, visit, bake
     tab.fill("#slider", "3")
     assert tab.inner_text("#applied-title") == "Rules applied in step 3"
     tab.locator("#tissue text", has_text="shop").click()
-    assert tab.inner_text("#chooser") == "shop (id 3)"
+    assert chosen(tab) == "shop (id 3)"
     tab.locator("#activity text").get_by_text("5", exact=True).click()
     assert tab.input_value("#step") == "5"
 
@@ -120,23 +114,61 @@ rules:
     assert tab.inner_text("#applications").count(MARKUP) == 2  # the heading and the comment
     assert tab.locator("img, b").count() == 0 and tab.locator("script").count() == 2
     for figure in ("tissue", "activity"):
-        with tab.expect_download() as saved:
-            tab.click(f"#{figure} button:text('SVG')")
-        assert "</script>" in "".join(ElementTree.parse(saved.value.path()).getroot().itertext())
+        assert "</script>" in "".join(ElementTree.fromstring(saved(tab, figure, "SVG")[1]).itertext())
 
 
-def test_a_figure_is_saved_as_png(tab, visit, bakery):
-    visit(bakery, "step=2")
-    with tab.expect_download() as saved:
-        tab.click("#tissue button:text('PNG')")
-    assert saved.value.suggested_filename == "tissue-step-2.png"
-    assert saved.value.path().read_bytes().startswith(b"\x89PNG")
+def test_a_control_that_was_clicked_leaves_the_keys_to_the_page(tab, visit, bakery):
+    visit(bakery)
+    tab.focus("#chooser")
+    tab.select_option("#chooser", "2")
+    for key, step in [("ArrowRight", 1), ("End", bakery.steps)]:
+        tab.keyboard.press(key)
+        assert (tab.input_value("#step"), tab.input_value("#chooser")) == (str(step), "2")
+    for control in ("#back", "#digits"):
+        tab.keyboard.press("Home")
+        tab.click(control)
+        for words in ("Pause", "Play"):
+            tab.keyboard.press("Space")
+            assert tab.inner_text("#play") == words
+    assert tab.is_checked("#digits")
 
 
-def test_a_phone_needs_no_sideways_scrolling(tab, visit, bakery):
-    tab.set_viewport_size({"width": 380, "height": 700})
-    visit(bakery, "step=2")
-    assert tab.evaluate("document.documentElement.scrollWidth") == 380
+def test_space_presses_a_control_that_was_reached_with_tab(tab, visit, bakery):
+    visit(bakery)
+    tab.focus("#filter")
+    tab.keyboard.press("Tab")
+    tab.keyboard.press("Space")
+    assert tab.is_checked("#digits") and tab.inner_text("#play") == "Play"
+    tab.focus("#earlier")
+    tab.keyboard.press("Shift+Tab")
+    tab.keyboard.press("End")
+    assert (tab.input_value("#step"), tab.input_value("#chooser")) == (str(bakery.steps), "1")
+
+
+def test_a_step_can_be_typed_during_play(tab, visit, record):
+    visit(record(CLOCK, max_steps=3000))
+    tab.click("#play")
+    tab.click("#step", click_count=3)
+    tab.keyboard.type("2345", delay=60)
+    tab.keyboard.press("Enter")
+    assert tab.inner_text("#applied-title") == "Rules applied in step 2,345"
+    tab.keyboard.press("ArrowRight")
+    assert tab.input_value("#step") == "2346"
+
+
+def test_the_filter_ignores_spaces_and_knows_wildcards(tab, visit, record):
+    objects = "neg(1, 3) neg(1, 31) neg(2, 3) neg([1, 2], 3) x(1 / 3)"
+    visit(record(f"format: 1\ncells:\n  - label: 1\n    objects: {objects}\nrules: []\n"))
+    for typed, found in {
+        "neg(1,3)": {"neg(1, 3)"},
+        " neg( 1 , 3": {"neg(1, 3)", "neg(1, 31)"},
+        "neg(_,3)": {"neg(1, 3)", "neg(2, 3)", "neg([1, 2], 3)"},
+        "[1,": {"neg([1, 2], 3)"},
+        "0.333333": {"x(0.3333)"},
+        ".*": set(),
+    }.items():
+        tab.fill("#filter", typed)
+        assert {row[0] for row in rows(tab)} == found
 
 
 def test_the_benchmark_measures_a_page(browser, cli, bakery):

@@ -7,6 +7,8 @@ from psystem.view.page import statements
 from psystem.view.page.points import axes_of
 from tests.conftest import ROOT
 
+BROWSERS = ["chromium"]
+
 READ_POINTS = """(step) => {
   viewer.go(step);
   const {groups} = viewer.run.points;

@@ -10,11 +10,13 @@ from psystem import open_trace
 from psystem.errors import PSystemError
 from psystem.model.terms import format_value
 from psystem.trace.stepset import StepSet
-from psystem.view.page import activity, grouping, timeline
+from psystem.view.page import activity, cargo, grouping, timeline
 from psystem.view.page.document import make_page
 from tests.conftest import ROOT
 from tests.semantics.systems import OPTIONS, random_system
-from tests.viewer.conftest import BAKERY
+from tests.viewer.conftest import BAKERY, chosen, drawn
+
+BROWSERS = ["chromium"]
 
 READ_PAGE = """() => Array.from(viewer.run.steps, (step, stop) => {
   const {run} = viewer;
@@ -170,7 +172,7 @@ def test_a_page_that_would_be_too_large_groups_cells_but_keeps_the_chosen_one(ta
     omitted = visit(trace, chosen="point(23)", max_bytes=len(make_page(trace).html) - 8000)
     assert "One group stands for" in omitted and "psystem show run0.trace --step N --id" in omitted
     assert "One group stands for" in tab.inner_text("#omissions")
-    assert tab.inner_text("#chooser") == "point(23) (id 23)"
+    assert chosen(tab) == "point(23) (id 23)"
     assert tab.evaluate("viewer.run.stride") == 1
     assert_in_sum(tab, trace)
 
@@ -238,10 +240,21 @@ rules:
 """
 
 
-def test_an_arrow_bears_the_term_that_arrived_unless_that_is_in_doubt(tab, visit, record):
-    visit(record(PARCELS), "step=1")
-    words = tab.text_content("#tissue svg").replace("\N{WORD JOINER}", "")
-    assert "b(5)2 e(4 + 1)" in words and "e(6 + 1)" in words
+def test_an_arrow_bears_the_terms_that_it_carried(tab, visit, record, monkeypatch):
+    trace = record(PARCELS)
+    visit(trace, "step=1")
+    assert {"b(5)2 e(5)", "e(7)"} <= set(drawn(tab, "tissue"))
+    monkeypatch.setattr(cargo, "MAX_EVALUATIONS", 0)
+    visit(trace, "step=1")
+    assert {"b(i + n)2 e(i + 1)", "e(i + 1)"} <= set(drawn(tab, "tissue"))
+
+
+def test_an_arrow_into_the_environment_bears_values_and_equal_labels_bear_ids(tab, visit, record):
+    trace = record("sat", [[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 1]])
+    visit(trace, "step=30")
+    words = set(drawn(tab, "tissue"))
+    assert {"d(29) r(4)", "d(30)"} <= words
+    assert {each for each in words if "id " in each} == {f"id {cell}" for cell in range(2, 10)}
 
 
 def test_a_trace_whose_rule_file_no_longer_loads_is_still_shown(tab, visit, record):

@@ -73,6 +73,8 @@ class Activity:
     ) -> None:
         if sort.role == "state":
             kept = owners < self.channels
+        elif sort in self.grouping.rare_labels:
+            owners, kept = self.grouping.regions(owners), np.ones(len(owners), bool)
         else:
             regions = self.grouping.regions(owners)
             kept = regions >= 0
@@ -94,7 +96,7 @@ class Activity:
     def _charges(self) -> Iterator[tuple[Words, int]]:
         """For each batch of rows, the regions whose folding would save them, and the words in a row."""
         for sort, buffer in self.terms.items():
-            if sort.role != "state":
+            if sort.role != "state" and sort not in self.grouping.rare_labels:
                 yield from ((keys[:, 0], keys.shape[1] + 1) for keys, _ in buffer.batches)
         for buffer in (*self.instances.values(), *self.traffic.values()):
             for keys, _ in buffer.batches:

@@ -1,28 +1,25 @@
 """What the page says in words: about the run, about each rule, and about what it leaves out."""
 
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
 from textwrap import dedent
 from typing import Any
 
-import numpy as np
-
 from psystem.errors import PSystemError
 from psystem.language.notation.printer import format_pattern, format_terms
-from psystem.model.model import Model, Rule, Semantics
-from psystem.model.syntax import Counted, Number, Terms
+from psystem.model.model import Model, Semantics
 from psystem.text.wording import counted, listing
 from psystem.trace.documents import RuleInfo
 from psystem.trace.reader import Trace
 from psystem.trace.stepset import format_span
 from psystem.view.page.activity import Activity
+from psystem.view.page.cargo import written_cargo
 from psystem.view.page.timeline import Timeline
 from psystem.view.terminal.configuration import format_param
 
 Omission = tuple[str, str]
 """What is left out, and the command that shows it."""
-Cargo = list[dict[str, Any]]
 
 WARNINGS = {
     "error": "The step after the last one failed:",
@@ -32,19 +29,24 @@ WARNINGS = {
 
 
 def about_run(trace: Trace, model: Model | None) -> dict[str, Any]:
+    facts = [f"{'halted' if trace.halted else 'not halted'} after {counted(trace.steps, 'step')}"]
     return {
-        "name": trace.name,
-        "description": trace.description,
-        "facts": [
-            f"{'halted' if trace.halted else 'not halted'} after {counted(trace.steps, 'step')}",
-            *([] if trace.seed is None else [f"seed {trace.seed}"]),
-            *(_settings(model) if model else []),
-            *(f"{name} = {format_param(value)}" for name, value in trace.params.items()),
-        ],
+        **about_system(trace, model, facts if trace.seed is None else [*facts, f"seed {trace.seed}"]),
         "ending": "\n".join(filter(None, [WARNINGS.get(trace.ending), trace.error])),
         "lastStep": trace.steps,
+        "viewCommand": command(trace, "view"),
+    }
+
+
+def about_system(system: Trace | Model, model: Model | None, facts: list[str]) -> dict[str, Any]:
+    """A trace tells most of this even if its model does not load."""
+    params = [f"{name} = {format_param(value)}" for name, value in system.params.items()]
+    return {
+        "name": system.name,
+        "description": system.description,
+        "facts": [*facts, *(_settings(model) if model else []), *params],
         "unlimited": [format_terms((item,)) for item in model.unlimited.written] if model else [],
-        "sources": [(PurePath(path).name, text) for path, text in trace.sources],
+        "sources": [(PurePath(path).name, text) for path, text in system.sources],
     }
 
 
@@ -57,9 +59,8 @@ def _settings(model: Model) -> list[str]:
     ]
 
 
-def about_rules(trace: Trace, model: Model | None) -> Iterator[dict[str, Any]]:
-    for number, info in enumerate(trace.rules):
-        sends, returns = _arrows(info, model.rules[number] if model else None)
+def about_rules(rules: Sequence[RuleInfo], model: Model | None) -> Iterator[dict[str, Any]]:
+    for number, info in enumerate(rules):
         yield {
             "name": info.name,
             "kind": info.kind,
@@ -68,34 +69,8 @@ def about_rules(trace: Trace, model: Model | None) -> Iterator[dict[str, Any]]:
             "variables": info.variables,
             "place": f"{PurePath(info.path).name}:{info.line}",
             "text": dedent(" " * (info.span.column - 1) + info.text).strip(),
-            "sends": sends,
-            "returns": returns,
+            **written_cargo(info, model.rules[number] if model else None),
         }
-
-
-def _arrows(info: RuleInfo, rule: Rule | None) -> tuple[Cargo, Cargo]:
-    """The labels of the arrows to and from the other cell. There is no arrow for an empty one."""
-    if info.splits or info.kind == "dissolve":
-        return [{"text": f"{info.kind}s"}], []
-    if info.kind not in ("symport", "antiport"):
-        return [], []
-    if rule is None:
-        return [{"text": info.name}], [{"text": info.name}] * (info.kind == "antiport")
-    there, back = (rule.makes_other, rule.makes) if rule.rewrites else (rule.takes, rule.takes_other)
-    return _cargo(there) if rule.takes or there else [], _cargo(back) if rule.takes_other or back else []
-
-
-def _cargo(terms: Terms) -> Cargo:
-    """A term that is sure to arrive has a name and an arity, by which the page finds its fields."""
-    cargo: Cargo = []
-    for item in terms:
-        cargo.append({"text": (text := format_terms((item,)))})
-        if isinstance(item, Counted) and (
-            item.count is None or (isinstance(item.count, Number) and item.count.value)
-        ):
-            power = text.removeprefix(format_pattern(item.pattern))
-            cargo[-1] |= {"name": item.pattern.name, "arity": len(item.pattern.fields), "power": power}
-    return cargo or [{"text": format_terms(terms)}]
 
 
 def omitted_model(trace: Trace, error: PSystemError) -> Omission:
@@ -139,9 +114,8 @@ def omitted_steps(timeline: Timeline) -> Iterator[Omission]:
 
 def omitted_cells(activity: Activity) -> Iterator[Omission]:
     trace = activity.timeline.trace
-    for _, name, cells in activity.grouping.groups():
-        breaks = np.flatnonzero(np.diff(cells) > 1)
-        ids = _spans(zip(cells[np.r_[0, breaks + 1]], cells[np.r_[breaks, -1]], strict=True))
+    for group in activity.grouping.groups():
+        name, cells, ids = group.name, group.cells, _spans(zip(*group.id_spans(), strict=True))
         if name == "env":
             words = "The environment's objects are counted by name only."
         else:

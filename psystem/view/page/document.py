@@ -1,30 +1,27 @@
 """Make a trace into one HTML file that needs no network."""
 
-import html
 from collections.abc import Collection
-from importlib.resources import files
-from string import Template
 from typing import NamedTuple
 
 from psystem.errors import LimitError, PSystemError, TraceError
 from psystem.limits import Limits, available_memory
 from psystem.model.model import Model
-from psystem.text.display import printable
 from psystem.trace.query import CellChoice, Query
 from psystem.trace.reader import Trace
 from psystem.trace.stepset import StepSet
 from psystem.view.page import captions, tables
 from psystem.view.page.activity import Activity
-from psystem.view.page.grouping import FIRST_GROUP, Grouping
+from psystem.view.page.cargo import Cargoes
+from psystem.view.page.grouping import Grouping
 from psystem.view.page.packing import Packer
 from psystem.view.page.points import Points
+from psystem.view.page.template import fill_template
 from psystem.view.page.timeline import Timeline
 
 MAX_BYTES = 10_000_000
 WORDS_FOR_A_BYTE = 6  # gathered for each byte of the page; this also bounds the browser's memory
 BYTES_FOR_A_WORD = 32  # of this process's memory, while a word is sorted and packed
-SIGNATURE = b'<meta name="generator" content="psystem view">'
-SCRIPTS = ("unpack", "markup", "run", "figure", "arrows", "tissue", "points", "activity", "panels", "main")
+SCRIPTS = ("points", "activity", "trace")
 
 
 class Page(NamedTuple):
@@ -86,7 +83,7 @@ def _assemble(
 ) -> Page:
     timeline, grouping = activity.timeline, activity.grouping
     trace = timeline.trace
-    packer = Packer(trace.vectors)
+    packer, cargoes = Packer(trace.vectors), Cargoes(model)
     omissions = [*omitted, *captions.omitted_steps(timeline), *captions.omitted_cells(activity)]
     omissions += [
         (f"{said} For the objects:", captions.command(trace, "show", "--step N")) for said in points.omissions
@@ -94,30 +91,19 @@ def _assemble(
     content = {
         **captions.about_run(trace, model),
         "omissions": omissions,
-        "rules": list(captions.about_rules(trace, model)),
+        "rules": list(captions.about_rules(trace.rules, model)),
         "steps": packer.integers(timeline.steps),
         "stride": timeline.stride,
         "jumps": [stop for stop, step in enumerate(timeline.steps.tolist()) if step in timeline.jumps],
         "isWhole": timeline.runs == [(0, trace.steps)],
         "firstChoice": min(cells, default=None),
-        "groups": [
-            {"region": region, "name": name, "size": len(members), "isEnvironment": region == FIRST_GROUP}
-            for region, name, members in grouping.groups()
-        ],
+        "groups": list(tables.groups(grouping, packer)),
         "channels": [(str(source), str(target)) for source, target in trace.channels[: activity.channels]],
         "tables": list(tables.term_tables(activity, packer)),
-        "applications": list(tables.application_tables(activity, packer)),
+        "applications": list(tables.application_tables(activity, packer, cargoes)),
         **tables.graph(activity, packer, bool(model and model.unlimited.written)),
         "points": points.pack(packer, timeline, grouping),
     }
-    page = Template(_asset("page.html")).substitute(
-        title=html.escape(printable(trace.name)),
-        style=_asset("page.css"),
-        script="\n".join(_asset(f"{name}.js") for name in SCRIPTS),
-        data=packer.text(content),
-    )
+    content["cargoes"] = list(cargoes.texts)
+    page = fill_template(trace.name, SCRIPTS, packer.text(content))
     return Page(page.encode(errors="replace"), omissions)
-
-
-def _asset(name: str) -> str:
-    return (files(__package__) / "assets" / name).read_text(encoding="utf-8")

@@ -1,5 +1,6 @@
 """Every cell of a run, and which of them the page shows one by one. The others are shown in groups."""
 
+from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from psystem.view.page.timeline import Timeline
 
 MAX_CELLS = 5_000
 MAX_FAMILIES = 12
+MAX_RARE = 1_000  # times that a label of one shape is given
 FIRST_GROUP = NO_CELL - 1
 
 
@@ -21,6 +23,11 @@ class Group(NamedTuple):
     region: int
     name: str
     cells: Words
+
+    def id_spans(self) -> tuple[Words, Words]:
+        """The first and the last id of each run of consecutive ones."""
+        breaks = np.flatnonzero(np.diff(self.cells) > 1)
+        return self.cells[np.r_[0, breaks + 1]], self.cells[np.r_[breaks, -1]]
 
 
 def shape(sort: Sort) -> str:
@@ -38,7 +45,9 @@ class Grouping:
     def __init__(self, timeline: Timeline, wanted: Collection[int] = ()) -> None:
         self._path = timeline.trace.path
         sorts = [sort for sort in timeline.trace.sorts if sort.role == "label"]
-        ids, first_sorts, splits = _read_cells(timeline, sorts)
+        ids, first_sorts, splits, given = _read_cells(timeline, sorts)
+        self.rare_labels = {sort for sort in sorts if given[sort] <= MAX_RARE}
+        """A group keeps these with their fields, and counts the other labels by shape."""
         sizes = np.bincount(first_sorts, minlength=len(sorts))
         common = [index for index in np.argsort(-sizes, kind="stable")[:MAX_FAMILIES] if sizes[index] > 1]
         self.family_names = ["env", *(shape(sorts[index]) for index in common), "other cells"]
@@ -95,8 +104,11 @@ class Grouping:
         self._region[cells] = self.shown = cells
 
 
-def _read_cells(timeline: Timeline, sorts: list[Sort]) -> tuple[Words, Words, Words]:
-    """The ids in order, the index in `sorts` of each one's first label, and (mother, daughter) pairs."""
+def _read_cells(timeline: Timeline, sorts: list[Sort]) -> tuple[Words, Words, Words, Counter[Sort]]:
+    """The ids in order, the index in `sorts` of each one's first label, (mother, daughter) pairs, and how
+    often a label of each sort is given.
+    """
+    times_given: Counter[Sort] = Counter()
     splitting = [i for i, rule in enumerate(timeline.trace.rules) if rule.kind in ("divide", "separate")]
     indexes = {sort: index for index, sort in enumerate(sorts)}
     firsts, splits, newest = [np.empty((0, 3), np.int64)], [np.empty((0, 2), np.int64)], ENVIRONMENT_ID
@@ -104,6 +116,7 @@ def _read_cells(timeline: Timeline, sorts: list[Sort]) -> tuple[Words, Words, Wo
         splits += [table[:, 2:4].copy() for table in journal.applications.values()]
         given = [firsts[0]]
         for sort, table in journal.changes.items():
+            times_given[sort] += int((table[:, 3] > 0).sum())
             rows = table[(table[:, 3] > 0) & (table[:, 2] > newest)]  # ids only grow
             given.append(np.column_stack([rows[:, [2, 0]], np.full(len(rows), indexes[sort])]))
         labels = np.concatenate(given)
@@ -111,4 +124,4 @@ def _read_cells(timeline: Timeline, sorts: list[Sort]) -> tuple[Words, Words, Wo
         firsts.append(labels[np.unique(labels[:, 0], return_index=True)[1]])
         newest = labels[:, 0].max(initial=newest)
     ids, _, first_sorts = np.concatenate(firsts).T
-    return ids, first_sorts, np.concatenate(splits)
+    return ids, first_sorts, np.concatenate(splits), times_given

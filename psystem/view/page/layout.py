@@ -95,7 +95,19 @@ def _by_distance(graph: Any, descent: Sequence[tuple[int, int]] = ()) -> Places:
     weights, axes = np.linalg.eigh(-squares / 2)
     start = axes[:, -2:] * np.sqrt(np.abs(weights[-2:])) + _circle(len(graph), 0.1) / 5
     places = nx.kamada_kawai_layout(joined, distances, pos=dict(zip(graph, start, strict=True)))
-    return dict(zip(places, _lying_flat(np.array(list(places.values()))), strict=True))
+    flat = _lying_flat(np.array(list(places.values())))
+    return dict(zip(places, _apart(flat) if len(graph) <= 2 * MANY else flat, strict=True))
+
+
+def _apart(places: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Push near nodes apart. Two hubs of the same cells would else have no room for an arrow between."""
+    for _ in range(30):
+        offsets = places[:, None] - places
+        lengths = np.linalg.norm(offsets, axis=2, keepdims=True)
+        lack = np.maximum(1.8 / np.sqrt(len(places)) - lengths, 0)
+        places = places + (offsets / np.maximum(lengths, 1e-9) * lack).sum(axis=1) / 4
+        places /= np.abs(places).max()
+    return places
 
 
 def _lying_flat(places: NDArray[np.float64]) -> NDArray[np.float64]:

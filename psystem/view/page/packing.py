@@ -43,7 +43,7 @@ class Packer:
         return [self.integers(column) for column in words.T]
 
     def text(self, content: dict[str, Any]) -> str:
-        """Base64 of the deflated JSON, a line feed, the numbers that fields name, and the columns."""
+        """Base64 of a length, and deflated: JSON, a line feed, the fields' numbers, the columns."""
         words = self._number_fields()
         planes = [_smallest_planes(column) for column in self._columns]
         head = {
@@ -57,7 +57,8 @@ class Packer:
         }
         parts = [json.dumps(head, allow_nan=False).encode(), b"\n", words.astype("<i8").tobytes()]
         parts += [plane.tobytes() for _, plane in planes]
-        return base64.b64encode(zlib.compress(b"".join(parts))).decode()
+        plain = b"".join(parts)
+        return base64.b64encode(len(plain).to_bytes(4, "little") + zlib.compress(plain, wbits=-15)).decode()
 
     def _number_fields(self) -> Words:
         """Put codes in place of field words, and give the words that the negative codes stand for.

@@ -6,17 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from psystem.engine.records import NO_CELL, Sort, decode_rows
+from psystem.engine.records import NO_CELL, Sort, Vectors, Words, decode_rows
 from psystem.model.configuration import ENVIRONMENT_ID
 from psystem.model.terms import ENVIRONMENT, Term
 from psystem.trace.tables import run_starts
 from psystem.view.page.activity import Activity
+from psystem.view.page.cargo import Cargoes
 from psystem.view.page.counted_rows import CountedRows, RowBuffer
-from psystem.view.page.grouping import shape
+from psystem.view.page.grouping import FIRST_GROUP, Grouping, shape
 from psystem.view.page.layout import lay_out
 from psystem.view.page.packing import Packer
 
 MAX_EDGES = 1_500
+MAX_LABELLED = 12  # instances of one rule in one step
 PLACES = 10_000  # parts of the picture's half width
 
 
@@ -43,11 +45,11 @@ def term_tables(activity: Activity, packer: Packer) -> Iterator[dict[str, Any]]:
             }
 
 
-def application_tables(activity: Activity, packer: Packer) -> Iterator[dict[str, Any]]:
+def application_tables(activity: Activity, packer: Packer, cargoes: Cargoes) -> Iterator[dict[str, Any]]:
     for buffers in (activity.instances, activity.traffic):
         for rule, (keys, counts) in _filled(buffers):
             stops, homes, others = map(packer.integers, keys.T[:3])
-            yield {
+            table = {
                 "rule": rule,
                 "stops": stops,
                 "homes": homes,
@@ -55,6 +57,32 @@ def application_tables(activity: Activity, packer: Packer) -> Iterator[dict[str,
                 "fields": packer.fields(keys[:, 3:]),
                 "counts": packer.counts(counts),
             }
+            if buffers is activity.instances:
+                for way, numbers in _cargo_columns(rule, keys, activity.timeline.trace.vectors, cargoes):
+                    table[way] = packer.integers(numbers)
+            yield table
+
+
+def _cargo_columns(rule: int, keys: Words, vectors: Vectors, cargoes: Cargoes) -> Iterator[tuple[str, Words]]:
+    """What the instances carry, in the steps that have few enough of them for arrows to be labelled."""
+    few = np.bincount(keys[:, 0])[keys[:, 0]] <= MAX_LABELLED
+    for way, terms in cargoes.ways(rule).items():
+        numbers = np.zeros(len(keys), np.int64)
+        numbers[few] = cargoes.numbers(rule, terms, decode_rows(keys[few, 3:], vectors))
+        yield way, numbers
+
+
+def groups(grouping: Grouping, packer: Packer) -> Iterator[dict[str, Any]]:
+    for group in grouping.groups():
+        first_ids, last_ids = map(packer.integers, group.id_spans())
+        yield {
+            "region": group.region,
+            "name": group.name,
+            "size": len(group.cells),
+            "isEnvironment": group.region == FIRST_GROUP,
+            "firstIds": first_ids,
+            "lastIds": last_ids,
+        }
 
 
 def graph(activity: Activity, packer: Packer, with_environment: bool) -> dict[str, Any]:

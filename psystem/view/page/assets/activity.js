@@ -1,6 +1,7 @@
 // The chart of rules against steps. It is drawn again only when its size or its span changes.
 
 const NEAR = 50; // stops in the close view
+const NARROW = 560; // pixels, below which rules and phases cannot both be named
 const SHADES = [0.4, 0.58, 0.8, 1];
 const isDark = (colour) => parseInt(colour.slice(3, 5), 16) < 0x80;
 
@@ -18,6 +19,8 @@ class ActivityChart extends Figure {
     byId("rows").hidden = !this.run.hasPhases;
     byId("span").hidden = this.run.lastStop <= NEAR;
     for (const id of ["rows", "span"]) byId(id).onchange = () => this.draw();
+    this.scroller = this.frame.parentElement;
+    this.scroller.onscroll = () => this.pinAxis();
   }
 
   draw() {
@@ -26,14 +29,48 @@ class ActivityChart extends Figure {
     const first = near ? Math.max(Math.floor((stop - 1) / NEAR), 0) * NEAR + 1 : 1;
     const count = Math.max(near ? NEAR : this.run.lastStop, 1);
     const view = [this.frame.clientWidth, first, count, byId("rows").value];
-    if (this.changed(view)) this.chart(...view);
+    const isNew = this.changed(view);
+    if (isNew) this.chart(...view);
     const { left, width, top, height } = this.plot;
-    Object.assign(byId("cursor").style, {
-      left: `${left + (Math.max(stop - first, 0) * width) / count - 1}px`,
-      width: `${stop ? width / count + 2 : 0}px`,
-      top: `${top - 3}px`,
-      height: `${height + 6}px`,
-    });
+    const x = left + (Math.max(stop - first, 0) * width) / count - 1;
+    this.marker = {
+      left: x,
+      top: top - 3,
+      width: Math.max(stop && width / count + 2, 3),
+      height: height + 6,
+    };
+    for (const [side, pixels] of Object.entries(this.marker)) byId("cursor").style[side] = `${pixels}px`;
+    if (isNew || stop !== this.followed) this.followRows();
+    this.followed = stop;
+  }
+
+  // Scrolls as little as brings the rows of this step's rules into view, or the first of them.
+  followRows() {
+    const { rows, top, pitch } = this.plot;
+    const rules = this.viewer.moment.applied.map(({ table }) => table.rule);
+    const isActive = (row) => rules.some((rule) => this.belongs(rule, row));
+    const [first, last] = [rows.findIndex(isActive), rows.findLastIndex(isActive)];
+    const { scrollTop, clientHeight } = this.scroller;
+    const [least, most] = [top + (last + 2) * pitch - clientHeight, (first - 1) * pitch];
+    if (first >= 0) this.scroller.scrollTop = Math.min(Math.max(scrollTop, least), most);
+    this.pinAxis();
+  }
+
+  belongs(rule, row) {
+    return rule.band === row.rule.band && (this.plot.byPhase || rule.name === row.rule.name);
+  }
+
+  pinAxis() {
+    this.axis.setAttribute("transform", `translate(0 ${this.scroller.scrollTop})`);
+  }
+
+  picture() {
+    const picture = super.picture();
+    picture.querySelector("#axis").removeAttribute("transform");
+    const { left, top, width, height } = this.marker;
+    const d = [left + 0.5, left + width - 0.5].map((x) => `M${xy(x, top)}v${height}`).join("");
+    picture.append(svg("path", { id: "step-marker", d, stroke: INK }));
+    return picture;
   }
 
   // One row for each name, phase by phase, with its applications in each bin of stops.
@@ -67,7 +104,7 @@ class ActivityChart extends Figure {
       this.nameRow(index, layers);
       this.fillRow(index, shade, layers);
     }
-    this.markSteps(layers);
+    this.axis = this.markSteps(layers.ground);
     const key = bounds.map((bound, i) => ({
       words: i ? `${thousands(bound)} or more` : `under ${thousands(bounds[1])}`,
       colour: blend(FAINT, shade(bound)),
@@ -75,22 +112,24 @@ class ActivityChart extends Figure {
     }));
     const foot = top + height + 18;
     if (bounds.length > 1) {
-      layers.words.push(
-        text(10, foot, "applications in a step", { fill: FAINT }),
-        legend(130, foot, fullWidth - 130, key),
-      );
+      const title = fullWidth < NARROW ? "in a step" : "applications in a step";
+      const start = 22 + textWidth(title);
+      layers.words.push(text(10, foot, title, { fill: FAINT }), legend(start, foot, fullWidth - start, key));
     }
-    const parts = [layers.ground.elements(), layers.bars.elements(), layers.words];
+    const parts = [layers.ground.elements(), layers.bars.elements(), layers.words, this.axis];
     this.paint(fullWidth, foot + 9, "Applications of each rule in each step", parts);
   }
 
   // The columns of names, and the plot of `count` stops from `first` in bins of two pixels or more.
   measure(fullWidth, first, count, byPhase) {
     const { run } = this;
-    const widest = (names) => names.reduce((most, name) => Math.max(most, textWidth(name, 11)), 0) + 14;
+    const widest = (names, style) =>
+      names.reduce((most, name) => Math.max(most, textWidth(name, style)), 0) + 16;
     const names = run.rules.map((rule) => rule.name);
-    const phaseWidth = run.hasPhases ? Math.min(widest(run.bands), fullWidth * 0.16) + 6 : 0;
-    const nameWidth = byPhase ? 0 : Math.min(widest(names), fullWidth * 0.26);
+    const hasBoth = run.hasPhases && !byPhase && fullWidth >= NARROW;
+    const phaseWidth =
+      hasBoth || byPhase ? Math.min(widest(run.bands, BOLD), fullWidth * (hasBoth ? 0.16 : 0.4)) : 0;
+    const nameWidth = byPhase ? 0 : Math.min(widest(names), fullWidth * (hasBoth ? 0.26 : 0.4));
     const left = 10 + phaseWidth + nameWidth;
     const width = Math.min(fullWidth - left - 18, count * 90);
     const bins = clamp(Math.floor(width / 2), 1, count);
@@ -110,10 +149,10 @@ class ActivityChart extends Figure {
     if (hasPhases) ground.add({ fill: rule.colour }, rectangle(10, y, 3, pitch));
     if (rule.band !== rows[index - 1]?.rule.band) {
       ground.add({ stroke: PALE }, `M${xy(10, y)}H${left + width}`);
-      if (hasPhases) write(18, clip(rule.band, (phaseWidth - 8) / 5.9), { "font-weight": "bold" });
+      if (phaseWidth) write(18, fitted(rule.band, phaseWidth - 14, BOLD), BOLD);
     }
-    const style = { "text-anchor": "end", fill: used ? INK : FAINT };
-    if (!byPhase) write(left - 6, clip(rule.name, nameWidth / 5.9), style);
+    const style = { ...FLUSH_RIGHT, fill: used ? INK : FAINT };
+    if (!byPhase) write(left - 6, fitted(rule.name, nameWidth - 14), style);
     const remark = isWhole ? "never applied" : "not applied in these steps";
     if (!used) write(left + 4, remark, { fill: FAINT, "font-style": "italic", "font-size": 10 });
   }
@@ -131,7 +170,7 @@ class ActivityChart extends Figure {
         const [fill, count] = [blend(rule.colour, shades[bin]), thousands(counts[bin])];
         const [x, length] = [left + start * binWidth, (bin + 1 - start) * binWidth - gap];
         bars.add({ fill }, rectangle(x, y + 1, length, pitch - 2));
-        if (pitch > 13 && textWidth(count, 11) + 12 < binWidth) {
+        if (pitch > 13 && textWidth(count) + 5 < binWidth) {
           const style = { ...CENTRED, fill: isDark(fill) ? "white" : INK };
           words.push(text(x + length / 2, y + pitch / 2 + 3.7, count, style));
         }
@@ -140,7 +179,8 @@ class ActivityChart extends Figure {
     }
   }
 
-  markSteps({ ground, words }) {
+  // Draws the lines, and gives the axis, which stays in view while the rows scroll.
+  markSteps(ground) {
     const { steps, jumps, lastStop } = this.run;
     const { fullWidth, left, width, top, height, first, count } = this.plot;
     const toX = (stop) => left + ((stop - first + 0.5) * width) / count;
@@ -150,17 +190,19 @@ class ActivityChart extends Figure {
     for (const stop of gaps) ground.add(dotted, `M${xy(toX(stop), top)}v${height}`);
 
     const ticks = roundTicks(steps[first] - 0.5, steps[last] + 0.5, Math.floor(width / 48));
+    const words = [];
     let written = -Infinity;
     for (const stop of ticks.filter(Number.isInteger).map((tick) => lowerBound(steps, tick))) {
       const step = thousands(steps[stop]);
-      if (toX(stop) - written < textWidth(step, 11) + 8) continue;
+      if (toX(stop) - written < textWidth(step) + 8) continue;
       written = toX(stop);
-      const x = Math.min(written, fullWidth - 4 - textWidth(step, 11) / 2);
+      const x = Math.min(written, fullWidth - 4 - textWidth(step) / 2);
       words.push(text(x, top - 8, step, { ...CENTRED, fill: FAINT }));
       ground.add({ stroke: PALE }, `M${xy(written, top - 4)}v${height + 4}`);
     }
     ground.add({ stroke: PALE }, `M${xy(10, top + height)}H${left + width}`);
-    words.push(text(left - 6, top - 8, "step", { "text-anchor": "end", fill: FAINT }));
+    words.push(text(left - 14, top - 8, "step", { ...FLUSH_RIGHT, fill: FAINT }));
+    return svg("g", { id: "axis" }, svg("rect", { width: fullWidth, height: top - 4, fill: "white" }), words);
   }
 
   find(x, y) {
@@ -168,13 +210,12 @@ class ActivityChart extends Figure {
     const bin = Math.floor(((x - left) / width) * bins);
     const [first, last] = [firstOf(bin), firstOf(bin + 1) - 1];
     if (bin < 0 || bin >= bins || first > last) return null;
-    const row = rows[Math.floor((y - top) / pitch)];
+    const row = y - this.scroller.scrollTop >= top && rows[Math.floor((y - top) / pitch)];
     const steps = this.run.stepsText(first, last);
     if (!row) return { words: steps, choose: () => this.viewer.go(first) };
-    const inRow = ({ rule }) => rule.band === row.rule.band && (byPhase || rule.name === row.rule.name);
     // A bin may hold many stops: go to one in which the row's rule applied.
     const hits = this.run.applications
-      .filter(inRow)
+      .filter(({ rule }) => this.belongs(rule, row))
       .map(({ stops }) => stops[lowerBound(stops, first)])
       .filter((stop) => stop <= last);
     const name = byPhase ? row.rule.band : row.rule.name;

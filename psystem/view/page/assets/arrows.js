@@ -2,27 +2,28 @@
 
 const MOST_ARROWS = 2000;
 const MOST_HEADS = 700;
+const MOST_LOADS = 3;
 
 // One arrow for each direction in which something passed. Each spot also learns its busiest rule.
 function findArrows(moment, spots) {
   const arrows = new Map();
-  const add = (from, to, cargo, table, row) => {
+  const add = (from, to, way, table, row) => {
     const [a, b] = [spots.get(from), spots.get(to)];
-    if (!a || !b || a === b || !cargo.length) return;
+    if (!a || !b || a === b || !table.rule[way]) return;
     const arrow = obtain(
       obtain(arrows, a, () => new Map()),
       b,
       () => ({ a, b, rule: table.rule, loads: [] }),
     );
-    arrow.loads.push({ cargo, table, row, to, stop: moment.stop });
+    arrow.loads.push({ way, table, row });
   };
   moment.forEach((table, row) => {
     const [home, other, count, { rule }] = [table.homes[row], table.others[row], table.counts[row], table];
     for (const spot of [spots.get(home), rule.splits && spots.get(other)]) {
       if (spot && !(spot.busiest >= count)) Object.assign(spot, { busiest: count, rule });
     }
-    add(home, other, rule.sends, table, row);
-    add(other, home, rule.returns, table, row);
+    add(home, other, "sends", table, row);
+    add(other, home, "returns", table, row);
   });
   return [...arrows].flatMap(([a, targets]) =>
     Array.from(targets, ([b, arrow]) => Object.assign(arrow, { twoWay: arrows.get(b)?.has(a) })),
@@ -32,11 +33,10 @@ function findArrows(moment, spots) {
 // The fewer arrows a rule has, the bolder they are, so that a rare event stands out from a crowd of others.
 function drawArrows(tissue, arrows) {
   const paths = new Paths();
-  const taken = [];
   const carries = (rule) => rule.kind.endsWith("port");
   const labelled =
     arrows.length <= MANY && (!tissue.rings.size || arrows.filter(({ rule }) => carries(rule)).length <= 4);
-  const byRule = [...Map.groupBy(arrows, (arrow) => arrow.rule)].sort(([, a], [, b]) => b.length - a.length);
+  const byRule = [...groupBy(arrows, (arrow) => arrow.rule)].sort(([, a], [, b]) => b.length - a.length);
   for (const [rule, same] of byRule) {
     const every = Math.ceil(same.length / Math.max(MOST_ARROWS / byRule.length, MANY));
     if (every > 1)
@@ -67,7 +67,7 @@ function drawArrows(tissue, arrows) {
       );
       if (head) paths.add({ fill: rule.colour }, tip.shape);
       if (moves ? labelled && curve.length > 90 : few && index === 0)
-        writeLoads(tissue, same[index].loads, curve, taken);
+        writeLoads(tissue, same[index].loads, curve);
     }
   }
   return paths.elements();
@@ -85,9 +85,9 @@ function curveOf({ a, b, twoWay }, bent, centre) {
   return { start: edgeOf(a, control, 2), control, end: edgeOf(b, control, 2), side, length };
 }
 
-function writeLoads(tissue, loads, { start, control, end, side, length }, taken) {
+function writeLoads(tissue, loads, { start, control, end, side, length }) {
   let lines = Array.from(
-    Map.groupBy(loads, (load) => load.table.rule),
+    groupBy(loads, (load) => load.table.rule),
     ([rule, same]) => [
       clip(loadText(tissue.run, same), clamp(length / 7, 14, 40)),
       blend(rule.colour, 0.65, INK),
@@ -96,7 +96,7 @@ function writeLoads(tissue, loads, { start, control, end, side, length }, taken)
   if (lines.length > 3) lines = [...lines.slice(0, 2), [`+${lines.length - 2} more rules`, FAINT]];
   const size = tissue.crowds.size ? 11 : 13;
   const [width, height] = [
-    Math.max(...lines.map(([words]) => textWidth(words, size))),
+    Math.max(...lines.map(([words]) => textWidth(words, { "font-size": size }))),
     lines.length * (size + 1),
   ];
   // Far enough to the side that no corner of the words touches the arrow, and then clear of other words.
@@ -105,46 +105,24 @@ function writeLoads(tissue, loads, { start, control, end, side, length }, taken)
   let y = (start.y + end.y) / 4 + control.y / 2 + side.y * away;
   const collides = (other) =>
     Math.abs(other.x - x) < (other.width + width) / 2 && Math.abs(other.y - y) < (other.height + height) / 2;
-  while (taken.some(collides)) y += side.y > 0 ? -4 : 4;
-  taken.push({ x, y, width, height });
+  while (tissue.taken.some(collides)) y += side.y > 0 ? -4 : 4;
+  tissue.taken.push({ x, y, width, height });
   tissue.words.push(
     lines.map(([words, fill], i) =>
-      text(x, y - height / 2 + size - 2 + (size + 1) * i, withPowers(words), {
-        ...CENTRED,
-        "font-size": size,
-        fill,
-        ...HALO,
-      }),
+      formula(x, y - height / 2 + size - 2 + (size + 1) * i, [{ words, style: { fill } }], size, true),
     ),
   );
 }
 
-// What one rule carried, as the rule writes it; for a single instance, with the values of its fields.
+// What one rule carried: each instance's own objects if there are few, and else as the rule writes it.
 function loadText(run, loads) {
-  const { cargo, table, row } = loads[0];
-  const single = loads.length === 1 && run.stride === 1;
-  const values = new Map(single ? bindings(run, table, row) : []);
-  const written = cargo
-    .map((term) => (single && arrived(run, loads[0], term)) || withValues(term.text, values))
-    .join(" ");
-  const count = applicationCount(loads);
-  return count > 1 ? `${thousands(count)} × ${written}` : written;
-}
-
-// The page computes nothing. But if the cell gained just one term of that shape, this is the one.
-function arrived(run, { to, stop }, { name, arity, power }) {
-  if (!arity || (to === ENVIRONMENT && run.unlimited.length)) return null;
-  const parts = run.regions.get(to).object.filter(({ table }) => table.name === name);
-  const gained = run.entries(parts, stop).filter((each) => each.gained && each.table.fields.length === arity);
-  return gained.length === 1 ? run.termText(gained[0]) + power : null;
-}
-
-function withValues(term, values) {
-  let depth = 0; // outside brackets, a name is an object's
-  return term.replace(/[()]|[\p{L}_][\p{L}\d_]*(?![(\p{L}\d_])/gu, (token) => {
-    depth += (token === "(") - (token === ")");
-    return (depth && values.get(token)) || token;
-  });
+  const own = ({ way, table, row }) => run.cargoes[table[way]?.[row] - 1];
+  const written = ({ way, table }) => table.rule[way];
+  const byCargo = groupBy(loads, loads.length <= MOST_LOADS && loads.every(own) ? own : written);
+  return Array.from(byCargo, ([cargo, same]) => {
+    const count = applicationCount(same);
+    return count > 1 ? `${thousands(count)} × ${cargo}` : cargo;
+  }).join(", ");
 }
 
 // Where the line from a spot's centre towards a place leaves the spot.

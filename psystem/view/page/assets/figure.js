@@ -1,4 +1,4 @@
-// What the three figures share: colours, shapes, axes, pointing and saving.
+// What the figures share: colours, shapes, axes, pointing and saving.
 
 // Okabe and Ito's colours, then some of Paul Tol's. Names or shapes always say the same as the colour.
 const COLOURS = [
@@ -44,21 +44,6 @@ function polygon(x, y, corners, ...radii) {
   return `M${Array.from({ length: corners }, corner).join(" ")}z`;
 }
 
-const text = (x, y, words, attributes = {}) =>
-  svg("text", { x: x.toFixed(1), y: y.toFixed(1), ...attributes }, words);
-const CENTRED = { "text-anchor": "middle" };
-const HALO = { stroke: "white", "stroke-width": 3, "stroke-linejoin": "round", "paint-order": "stroke" };
-// `a^3 b` with the count raised. A character of no width brings the baseline down again.
-const withPowers = (words) =>
-  words
-    .split(/\^(\d+|∞)/)
-    .map((part, i) =>
-      i % 2
-        ? [svg("tspan", { dy: -4.5, "font-size": "75%" }, part), svg("tspan", { dy: 4.5 }, "\u2060")]
-        : part,
-    );
-const textWidth = (words, size) => words.length * size * 0.54;
-
 // Shapes of one style become one path, since thousands of elements would make a step slow.
 class Paths {
   styles = new Map();
@@ -88,11 +73,11 @@ function legend(x, y, width, entries) {
   const parts = [];
   const end = x + width;
   for (const [index, { words, colour, shape = circle }] of entries.entries()) {
-    const length = 22 + textWidth(words, 11);
+    const length = 22 + textWidth(words);
     if (x + length > end - (index < entries.length - 1 ? 50 : 0)) {
       return [parts, text(x, y, `+${entries.length - index} more`, { fill: FAINT })];
     }
-    parts.push(svg("path", { d: shape(x + 4, y - 4, 4), fill: colour }), text(x + 12, y, words, HALO));
+    parts.push(svg("path", { d: shape(x + 4, y - 4, 4), fill: colour }), backedText(x + 12, y, words));
     x += length;
   }
   return parts;
@@ -101,7 +86,8 @@ function legend(x, y, width, entries) {
 class Figure {
   // A subclass's `find(x, y)` gives {words, choose} for what lies under the pointer, or nothing.
   constructor(id, viewer) {
-    Object.assign(this, { id, viewer, run: viewer.run, frame: byId(id).querySelector(".figure") });
+    Object.assign(this, { id, viewer, frame: byId(id).querySelector(".figure") });
+    byId(id).hidden = false;
     const under = (event) => {
       const box = this.frame.getBoundingClientRect();
       return this.find(event.clientX - box.left, event.clientY - box.top);
@@ -117,6 +103,10 @@ class Figure {
       .append(html("span", { class: "buttons" }, buttons));
   }
 
+  get run() {
+    return this.viewer.run;
+  }
+
   // Whether these, which are all that a drawing depends on, differ from last time.
   changed(...inputs) {
     const before = this.inputs;
@@ -130,25 +120,30 @@ class Figure {
       viewBox: `0 0 ${width} ${height}`,
       role: "img",
       "aria-label": description,
-      "font-family": "Helvetica Neue, Helvetica, Arial, sans-serif",
-      "font-size": 11,
+      "font-family": FONT,
+      "font-size": FONT_SIZE,
       fill: INK,
     };
     this.frame.replaceChildren(svg("svg", attributes, parts));
   }
 
+  // The figure as a file of its own.
+  picture() {
+    const picture = this.frame.firstChild.cloneNode(true);
+    const [width, height] = ["width", "height"].map((name) => picture.getAttribute(name));
+    picture.prepend(svg("rect", { width, height, fill: "white" }));
+    return picture;
+  }
+
   async save(format) {
-    const picture = this.frame.firstChild;
+    const picture = this.picture();
     let address = `data:image/svg+xml,${encodeURIComponent(new XMLSerializer().serializeToString(picture))}`;
     if (format === "png") {
       const image = html("img", { src: address });
       await image.decode();
-      const scale = Math.min(3, 16000 / image.height);
+      const scale = Math.min(3, 16000 / image.height, 16000 / image.width);
       const canvas = html("canvas", { width: scale * image.width, height: scale * image.height });
-      const context = canvas.getContext("2d");
-      context.fillStyle = "white";
-      context.fillRect(0, 0, canvas.width, canvas.height);
-      context.drawImage(image, 0, 0, canvas.width, canvas.height);
+      canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);
       address = canvas.toDataURL();
     }
     const name = `${this.id}-step-${this.run.steps[this.viewer.moment.stop]}.${format}`;
@@ -168,8 +163,8 @@ function nearestTo(x, y, things) {
 
 function showTip(event, words) {
   const tip = byId("tip");
-  tip.hidden = !words;
-  if (!words) return;
+  tip.hidden = !words || event.pointerType === "touch";
+  if (tip.hidden) return;
   tip.textContent = words;
   tip.style.left = `${Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 20)}px`;
   tip.style.top = `${event.clientY + 16}px`;

@@ -53,3 +53,19 @@ function obtain(map, key, make) {
   if (!map.has(key)) map.set(key, make());
   return map.get(key);
 }
+
+function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) obtain(groups, keyOf(item), () => []).push(item);
+  return groups;
+}
+
+// A test of whether a term's text contains, or is, what was typed. Spaces do not count, and `_` is any field.
+function termTest(typed, isWhole) {
+  const squeezed = (words) => words.replace(/\s/g, "");
+  const literal = squeezed(typed).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const anyField = String.raw`(?:\[[^\]]*\]|[^,()[]+)`;
+  const source = literal.replace(/([(,])_(?=,|\\\)|$)/g, (_, before) => before + anyField);
+  const pattern = new RegExp(isWhole ? `^${source}$` : source);
+  return (words) => pattern.test(squeezed(words));
+}

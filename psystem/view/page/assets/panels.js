@@ -42,7 +42,10 @@ function showCell(viewer) {
   const filter = byId("filter").value.trim();
   const written = (entry) => run.termText(entry, byId("digits").checked);
   const all = run.entries(region.object, moment.stop);
-  const entries = filter ? all.filter((entry) => written(entry).includes(filter)) : all;
+  const passes = termTest(filter);
+  const entries = filter
+    ? all.filter((entry) => passes(written(entry)) || passes(run.termText(entry, true)))
+    : all;
   const changed = (entry) => entry.lost || entry.gained;
   const row = (entry) =>
     html(
@@ -91,7 +94,7 @@ function story(viewer) {
   const byName = region.group && "Objects are counted by name.";
   if (moment.name(region.id) === "env")
     return [run.unlimited.length > 0 && ["Unlimited: ", html("code", {}, run.unlimited.join(" "))], byName];
-  if (region.group) return [`${counted(region.group.size, "cell")} together.`, byName];
+  if (region.group) return [`A group of ${counted(region.group.size, "cell")}.`, byName];
   const at = (stop) =>
     linkButton(`${run.jumps.has(stop) ? "or before " : ""}${run.stepsText(stop)}`, () => viewer.go(stop));
   const cell = (id) => linkButton(`id ${id}`, () => viewer.choose(run.regions.get(id)));

@@ -33,7 +33,7 @@ function frameOf({ left, top, width, height }, across, up) {
     ]),
     ticks(middleY, height, unitY).map((tick) => [
       svg("path", { d: `M${xy(left, toY(tick))}h-4`, stroke: GREY }),
-      text(left - 6, toY(tick) + 4, String(tick), { "text-anchor": "end", fill: FAINT }),
+      text(left - 6, toY(tick) + 4, String(tick), { ...FLUSH_RIGHT, fill: FAINT }),
     ]),
     text(left + width / 2, bottom + 29, across.name, CENTRED),
     text(0, 0, up.name, { ...CENTRED, transform: `translate(15 ${top + height / 2}) rotate(-90)` }),
@@ -44,7 +44,7 @@ function frameOf({ left, top, width, height }, across, up) {
 class Points extends Figure {
   constructor(viewer) {
     super("points", viewer);
-    byId("points").hidden = false;
+    byId("figures").classList.add("paired");
     const { axes } = this.run.points;
     for (const [index, id] of ["across", "up"].entries()) {
       replaceContents(
@@ -135,6 +135,9 @@ class Points extends Figure {
       point.links.length > 0 && `linked to ${point.links.map((target) => target.name).join(", ")}`,
       point.marks > 0 && "marked",
     ];
-    return { words: facts.filter(Boolean).join(" · "), choose: () => this.viewer.choose(point.region) };
+    return {
+      words: facts.filter(Boolean).join(" · "),
+      choose: () => this.viewer.chooseAndShow(point.region),
+    };
   }
 }

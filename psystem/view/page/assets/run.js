@@ -1,4 +1,5 @@
-// Questions about the run. A stop is a position of the slider; a region is a cell, the environment or a group.
+// Questions about the run. A stop is a position of the slider.
+// A region is a cell, the environment, or a group of cells.
 
 const ENVIRONMENT = 0;
 const NO_CELL = -1;
@@ -23,6 +24,8 @@ class Run {
       ]),
     );
     for (const group of data.groups) this.regions.get(group.region).group = group;
+    const regions = [...this.regions.values()];
+    this.order = [...regions.filter(({ id }) => id > 0), ...regions.filter(({ id }) => id <= 0).reverse()];
     this.channels = data.channels.map(([source, target]) => ({ source, target, state: [] }));
     for (const table of data.tables) this.share(table);
 
@@ -55,6 +58,27 @@ class Run {
       part.endTerm = term + 1;
       part.endRow = row += table.lengths[term];
     }
+  }
+
+  // The cell itself, or the group that has it.
+  regionOf(id) {
+    const holder = this.groups.find(({ firstIds, lastIds }) => firstIds[lowerBound(lastIds, id)] <= id);
+    return this.regions.get(holder?.region ?? id);
+  }
+
+  // Every label that the region ever bears, the earliest first.
+  labelsOf(region) {
+    if (region.id === ENVIRONMENT || region.group?.isEnvironment) return ["env"];
+    const starts = ({ table, firstTerm, endTerm, firstRow }) => {
+      const terms = [];
+      for (let term = firstTerm, row = firstRow; term < endTerm; row += table.lengths[term++])
+        terms.push({ table, term, stop: table.stops[row] });
+      return terms;
+    };
+    return (region.labels ??= region.label
+      .flatMap(starts)
+      .sort((a, b) => a.stop - b.stop)
+      .map((entry) => this.termText(entry, true)));
   }
 
   // Every term that is there before or after the stop, with its counts.
@@ -129,11 +153,26 @@ class Moment {
     if (region.id === ENVIRONMENT || region.group?.isEnvironment) return { before: "env", after: "env" };
     if (!region.group) return this.run.naming(region.label, this.stop);
     const entries = this.run.entries(region.label, this.stop);
-    const name = (side) => {
-      const cells = entries.reduce((sum, entry) => sum + entry[side], 0);
-      return cells ? `${thousands(cells)} × ${region.group.name}` : undefined;
-    };
-    return { before: name("before"), after: name("after") };
+    return { before: this.groupName(entries, "before"), after: this.groupName(entries, "after") };
+  }
+
+  // The labels that a group's cells bear on that side of the stop. Several of one shape are counted together.
+  groupName(entries, side) {
+    const borne = entries.filter((entry) => entry[side]);
+    const parts = Array.from(
+      groupBy(borne, (entry) => entry.table),
+      ([{ name, fields }, same]) => ({
+        cells: same.reduce((sum, entry) => sum + entry[side], 0),
+        label:
+          same.length > 1 ? `${name}(${fields.map(() => "_").join(", ")})` : this.run.termText(same[0], true),
+      }),
+    );
+    const written = parts
+      .sort((a, b) => b.cells - a.cells)
+      .map(({ cells, label }) =>
+        cells > 1 || label.includes("(_") ? `${thousands(cells)} × ${label}` : label,
+      );
+    return written.slice(0, 3).join(", ") + (written.length > 3 ? ", …" : "") || undefined;
   }
 
   name(id, side = "after") {
@@ -143,13 +182,16 @@ class Moment {
 
   // The cells that bear each label after the stop, or that bore it until they dissolved.
   get bearers() {
-    return (this.byLabel ??= Map.groupBy(this.names.keys(), (id) => this.name(id)));
+    return (this.byLabel ??= groupBy(this.names.keys(), (id) => this.name(id)));
+  }
+
+  // What tells a cell from others that bear its label, if there are any.
+  distinction(id) {
+    return id > 0 && this.bearers.get(this.name(id))?.length > 1 ? `id ${id}` : "";
   }
 
   distinctName(id, side) {
-    return this.bearers.get(this.name(id))?.length > 1
-      ? `${this.name(id, side)} (id ${id})`
-      : this.name(id, side);
+    return this.name(id, side) + (this.distinction(id) && ` (${this.distinction(id)})`);
   }
 
   // Calls visit(table, row) for each application.

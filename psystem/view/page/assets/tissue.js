@@ -8,7 +8,7 @@ class Tissue extends Figure {
 
   constructor(viewer) {
     super("tissue", viewer);
-    const families = Map.groupBy(this.run.regions.values(), (region) => region.family);
+    const families = groupBy(this.run.regions.values(), (region) => region.family);
     this.crowds = new Set([...families.keys()].filter((family) => families.get(family).length > MANY));
     // The outer radius of each crowd that is laid out in rings.
     this.rings = new Map();
@@ -35,8 +35,9 @@ class Tissue extends Figure {
     this.spots = this.place(moment);
     this.remarks = [];
     this.words = [];
+    this.taken = []; // boxes around the words so far, which later ones keep clear of
     const arrows = findArrows(moment, this.spots);
-    const [channels, moves, cells] = [this.channels(moment), drawArrows(this, arrows), this.cells(moment)];
+    const [channels, cells, moves] = [this.channels(moment), this.cells(moment), drawArrows(this, arrows)];
     // A few arrows go on top, or one would seem to end at a cell that it passes.
     const parts = arrows.length <= MANY ? [channels, cells, moves] : [channels, moves, cells];
     const bands = new Map(
@@ -52,9 +53,9 @@ class Tissue extends Figure {
       `The tissue after ${this.run.stepsText(moment.stop)}`,
       parts,
       this.words,
-      text(10, 14, title, { "font-size": 13, "font-weight": "bold", ...HALO }),
+      backedText(10, 14, title, { "font-size": 13, ...BOLD }),
       this.remarks.map((remark, i) =>
-        text(this.width - 10, 13 + 13 * i, remark, { "text-anchor": "end", fill: FAINT, ...HALO }),
+        backedText(this.width - 10, 13 + 13 * i, remark, { ...FLUSH_RIGHT, fill: FAINT }),
       ),
       legend(10, this.height - 9, this.width - 20, [...bands.values()]),
     );
@@ -150,7 +151,7 @@ class Tissue extends Figure {
   writeState(channel, a, b, moment) {
     const { before, after } = this.run.naming(channel.state, moment.stop);
     const words = before === after ? clip(after, 16) : `${clip(before, 12)} → ${clip(after, 12)}`;
-    const [x, y, width] = [(a.x + b.x) / 2, (a.y + b.y) / 2, textWidth(words, 12) + 14];
+    const [x, y, width] = [(a.x + b.x) / 2, (a.y + b.y) / 2, textWidth(words, { "font-size": 12 }) + 14];
     this.words.push(
       svg("rect", {
         x: x - width / 2,
@@ -215,18 +216,20 @@ class Tissue extends Figure {
     return [paths.elements(), parts];
   }
 
-  // A label goes inside its dot or under it. A ring gets a few, on the outside.
+  // A label goes inside its dot or under it, and an id under it. A ring gets a few, on the outside.
   writeLabels(spots, moment) {
-    const taken = [];
+    const written = [];
     const first = (spot) => (spot.region === this.viewer.region ? 2 : spot.crowd === null ? 1 : 0);
     for (const spot of spots.toSorted((a, b) => first(b) - first(a))) {
-      let name = clip(moment.name(spot.region.id), 22);
-      if (spot.w > 6 && textWidth(name, 11) < 2 * spot.w - 3) {
-        this.words.push(text(spot.x, spot.y + 4, name, CENTRED));
-        continue;
-      }
-      if (spot.crowd !== null) name = clip(moment.distinctName(spot.region.id), 28);
-      const width = textWidth(name, 11);
+      const { id } = spot.region;
+      const label = moment.name(id);
+      const isInside = spot.w > 6 && textWidth(label) < 2 * spot.w - 3;
+      if (isInside) this.words.push(text(spot.x, spot.y + 4, label, CENTRED));
+      const name = isInside
+        ? moment.distinction(id)
+        : clip(label, 28) + moment.distinctName(id).slice(label.length);
+      if (!name) continue;
+      const width = textWidth(name);
       const roomy = spot.crowd === null || width < spot.room * 1.4;
       let at = { x: spot.x, y: spot.y + spot.h + 14 };
       if (this.rings.has(spot.crowd)) {
@@ -238,20 +241,17 @@ class Tissue extends Figure {
       const gap = roomy ? { x: 2, y: 12 } : { x: 50, y: 70 };
       const near = (other) =>
         Math.abs(other.x - at.x) < (other.width + width) / 2 + gap.x && Math.abs(other.y - at.y) < gap.y;
-      if (taken.some((other) => other.crowd === spot.crowd && near(other))) continue;
-      taken.push({ ...at, width, crowd: spot.crowd });
+      if (written.some((other) => other.crowd === spot.crowd && near(other))) continue;
+      written.push({ ...at, width, crowd: spot.crowd });
       const x = clamp(at.x, width / 2, this.width - width / 2);
-      this.words.push(text(x, at.y, name, { ...CENTRED, ...HALO, fill: first(spot) ? INK : FAINT }));
+      this.taken.push({ x, y: at.y - 4, width, height: 12 });
+      this.words.push(backedText(x, at.y, name, { ...CENTRED, fill: first(spot) ? INK : FAINT }));
     }
   }
 
   // The label, then as many objects as fit. Those that this step brought come first, in bold.
   writeContents({ x, y, w, h, region }, name, moment) {
     const size = clamp(Math.round(Math.min(w / 4.4, h / 2.6)), 11, 15);
-    const [perLine, lineCount] = [
-      Math.floor((2 * w - 10) / (size * 0.54)),
-      Math.floor((2 * h - size - 14) / (size + 2)),
-    ];
     const present = this.run.entries(region.object, moment.stop).filter((entry) => entry.after);
     const endless = name === "env" ? this.run.unlimited.map((term) => ({ words: `${term}^∞` })) : [];
     const entries = [
@@ -259,43 +259,28 @@ class Tissue extends Figure {
       ...present.filter((entry) => !entry.gained),
       ...endless,
     ];
-    const lines = [entries.length ? [] : [{ words: "λ", style: { fill: FAINT } }]];
-    const used = () => lines.at(-1).reduce((sum, { words }) => sum + words.length + 1, 0);
-    for (const [index, entry] of entries.entries()) {
-      const words = entry.words ?? this.run.termText(entry) + (entry.after > 1 ? `^${entry.after}` : "");
-      if (used() && used() + words.length > perLine && lines.length < lineCount) lines.push([]);
-      const rest = `+${thousands(entries.length - index)}`;
-      const reserved = index < entries.length - 1 ? rest.length + 1 : 0;
-      if (lines.length >= lineCount && used() + words.length + reserved > perLine) {
-        const summary = index ? rest : counted(entries.length, "kind");
-        lines.at(-1).push({ words: summary, style: { fill: FAINT } });
-        break;
-      }
-      lines
-        .at(-1)
-        .push({ words: clip(words, perLine), style: entry.gained ? { "font-weight": "bold" } : {} });
-    }
-    const distinct = moment.distinctName(region.id);
+    const phrase = (entry) => ({
+      words: entry.words ?? this.run.termText(entry) + (entry.after > 1 ? `^${entry.after}` : ""),
+      style: entry.gained ? BOLD : {},
+    });
+    const lines = wrapPhrases(
+      entries,
+      phrase,
+      2 * w - 10,
+      Math.floor((2 * h - size - 14) / (size + 2)),
+      size,
+    );
+    const style = { ...CENTRED, "font-size": size - 1, fill: FAINT };
+    const id = moment.distinctName(region.id).slice(name.length);
     const top = y + size * 0.95 - ((lines.length - 1) * (size + 2)) / 2;
     this.words.push(
-      text(x, y - h + size + 2, distinct.length <= perLine ? distinct : clip(name, perLine + 2), {
-        ...CENTRED,
-        "font-size": size - 1,
-        fill: FAINT,
-      }),
-      lines.map((items, i) =>
-        text(
-          x,
-          top + i * (size + 2),
-          items.map(({ words, style }) => svg("tspan", style, withPowers(`${words} `))),
-          { ...CENTRED, "font-size": size },
-        ),
-      ),
+      text(x, y - h + size + 2, fitted(name, 2 * w - 8 - textWidth(id, style), style) + id, style),
+      lines.map((phrases, i) => formula(x, top + i * (size + 2), phrases, size)),
     );
   }
 
   find(x, y) {
     const region = nearestTo(x, y, this.spots.values())?.region;
-    return region && { words: this.viewer.title(region), choose: () => this.viewer.choose(region) };
+    return region && { words: this.viewer.title(region), choose: () => this.viewer.chooseAndShow(region) };
   }
 }

@@ -1,11 +1,10 @@
 // Reads what packing.py wrote.
 
-async function unpack(text) {
+function unpack(text) {
   const letters = atob(text);
   const packed = new Uint8Array(letters.length);
   for (let i = 0; i < letters.length; i++) packed[i] = letters.charCodeAt(i);
-  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
-  const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
+  const bytes = inflate(packed.subarray(4), new DataView(packed.buffer).getUint32(0, true));
 
   let offset = bytes.indexOf(10) + 1;
   const head = JSON.parse(new TextDecoder().decode(bytes.subarray(0, offset)));
@@ -22,15 +21,15 @@ async function unpack(text) {
     for (const key of Object.keys(value)) value[key] = revive(value[key]);
     return value;
   };
-  // A field is a number, or an array of them.
-  const vector = (written) =>
-    written
-      .slice(1, -1)
-      .split(", ")
-      .map((part) => Number(part.replace("inf", "Infinity")));
   const field = (code) =>
-    code >= 0 ? code : (~code) in head.vectors ? vector(head.vectors[~code]) : numbers[~code];
+    code >= 0 ? code : (~code) in head.vectors ? parseValue(head.vectors[~code]) : numbers[~code];
   return { ...revive(head.content), field };
+}
+
+// A field is a number, or an array of them.
+function parseValue(written) {
+  if (written.startsWith("[")) return written.slice(1, -1).split(", ").map(parseValue);
+  return Number(written.replace("inf", "Infinity"));
 }
 
 function readColumn(planes, width, length, lag) {
