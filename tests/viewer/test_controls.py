@@ -148,7 +148,8 @@ def test_space_presses_a_control_that_was_reached_with_tab(tab, visit, bakery):
 def test_a_step_can_be_typed_during_play(tab, visit, record):
     visit(record(CLOCK, max_steps=3000))
     tab.click("#play")
-    tab.click("#step", click_count=3)
+    tab.click("#step")
+    tab.keyboard.press("ControlOrMeta+a")
     tab.keyboard.type("2345", delay=60)
     tab.keyboard.press("Enter")
     assert tab.inner_text("#applied-title") == "Rules applied in step 2,345"

@@ -66,7 +66,10 @@ class Tissue extends Figure {
     const crowded = this.crowds.size > 0;
     const margin = crowded
       ? { x: 62, y: 42 }
-      : { x: Math.min(120, this.width / 5), y: Math.min(88, this.height / 4.5) };
+      : {
+          x: Math.min(120, this.width / 5),
+          y: Math.min(88, this.height / (this.run.regions.size > 6 ? 6.5 : 4.5)),
+        };
     const fit = {
       x: (this.width / 2 - margin.x) / this.extent.x,
       y: (this.height / 2 - margin.y) / this.extent.y,

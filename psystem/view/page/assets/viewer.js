@@ -194,6 +194,10 @@ class Viewer {
     addEventListener("hashchange", () => this.followLink());
     const redraw = () => requestAnimationFrame(() => this.figures.forEach((figure) => figure.draw()));
     new ResizeObserver(redraw).observe(byId("tissue"));
+    // What gets the focus must not come to rest under the bar of steps.
+    const bar = document.querySelector("nav");
+    const clearBar = () => (document.documentElement.style.scrollPaddingTop = `${bar.offsetHeight + 8}px`);
+    new ResizeObserver(clearBar).observe(bar);
   }
 }
 
