@@ -6,6 +6,7 @@ from pathlib import Path
 
 from psystem.cli.options import add_model_options, model_from
 from psystem.cli.outputs import check_output, files_of, refuse_to_replace
+from psystem.garbage import collector_paused
 from psystem.view.export.dot import to_dot
 from psystem.view.export.latex import to_latex
 from psystem.view.export.rule_file import to_yaml
@@ -29,7 +30,8 @@ def execute(args: Namespace) -> int:
     model = model_from(args, partial=True)
     check_output(args.output, inputs=[*files_of(model), args.data])
     refuse_to_replace(args.output, args.force)
-    content = FORMATS[args.to](model).encode()  # UTF-8, whatever the terminal's encoding
+    with collector_paused():
+        content = FORMATS[args.to](model).encode()  # UTF-8, whatever the terminal's encoding
     if args.output:
         args.output.write_bytes(content)
     else:

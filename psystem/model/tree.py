@@ -71,3 +71,23 @@ def is_ground(item: Pattern | Counted | Each) -> bool:
 def object_terms(rule: Rule) -> Terms:
     """All that a rule takes, tests and makes."""
     return rule.takes + rule.takes_other + rule.promoters + rule.inhibitors + rule.makes + rule.makes_other
+
+
+def rule_parts(rule: Rule) -> list[Node]:
+    """Every tree that is written in a rule."""
+    patterns = (*rule.labels, *rule.into, *(rule.state or ()))
+    expressions = (*rule.ranges, rule.guard, rule.weight, *(value for _, value in rule.lets))
+    return [*object_terms(rule), *patterns, *filter(None, expressions)]
+
+
+def is_ground_rule(rule: Rule) -> bool:
+    """Whether it has no name to evaluate or bind, like nearly every rule of a generated file."""
+    if rule.ranges or rule.lets or rule.guard or rule.weight:
+        return False
+    for item in object_terms(rule):
+        if (type(item) is not Counted or item.count or item.pattern.fields) and not is_ground(item):
+            return False
+    for label in rule.labels + rule.into + (rule.state or ()):
+        if label.fields and not is_ground(label):
+            return False
+    return True

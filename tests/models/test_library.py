@@ -1,7 +1,10 @@
 """Each shipped model that is not about density peaks, against a direct computation."""
 
 import json
+import os
 import random
+import subprocess
+import sys
 from itertools import combinations, product
 from math import ceil, log2
 
@@ -144,3 +147,10 @@ def test_every_model_is_listed_and_one_that_needs_nothing_runs(cli):
 def test_a_printed_model_runs_from_a_copy(cli, rule_file):
     assert "number(5050)" in cli("run", rule_file(cli("models", "sum").out)).out
     assert "Did you mean sat?" in cli("models", "satt").err
+
+
+def test_a_printed_model_is_utf8_whatever_the_code_page():
+    script = "from psystem.cli.main import main; main(['models', 'sat'])"
+    environment = {**os.environ, "PYTHONIOENCODING": "cp1252"}
+    printed = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True).stdout
+    assert printed.decode().splitlines() == shipped_models()["sat"].read_text("utf-8").splitlines()

@@ -9,12 +9,12 @@ from psystem.language.checks.scope import Given, Scope, is_wildcard
 from psystem.model.model import ObjectSet, Rule
 from psystem.model.syntax import Counted, Each, Expression, Index, Name, Pattern, Range, Terms, Wildcard
 from psystem.model.terms import ENVIRONMENT
-from psystem.model.tree import is_ground, names_in, object_terms, slot_of
+from psystem.model.tree import is_ground_rule, names_in, slot_of
 
 
 def bind_rule(rule: Rule, given: Given, unlimited: ObjectSet) -> Rule:
     """The rule with its variables listed and each `_` named."""
-    if _is_ground(rule):
+    if is_ground_rule(rule):
         return rule
     rule = _name_wildcards(rule)
     scope = Scope(given, f'rule "{rule.name}"', in_rule=True, lets=dict(rule.lets))
@@ -33,19 +33,6 @@ def bind_rule(rule: Rule, given: Given, unlimited: ObjectSet) -> Rule:
     return replace(rule, variables=tuple(scope.variables), wide_variables=tuple(scope.wide))
 
 
-def _is_ground(rule: Rule) -> bool:
-    """As nearly every rule of a generated file is. Then it has no name to check."""
-    if rule.ranges or rule.lets or rule.guard or rule.weight:
-        return False
-    for item in object_terms(rule):
-        if (type(item) is not Counted or item.count or item.pattern.fields) and not is_ground(item):
-            return False
-    for label in rule.labels + rule.into + (rule.state or ()):
-        if label.fields and not is_ground(label):
-            return False
-    return True
-
-
 def _with_ranges(terms: Terms) -> Iterator[tuple[Pattern, tuple[Range, ...]]]:
     for item in terms:
         if isinstance(item, Each):
@@ -60,14 +47,14 @@ def taken_from_environment(rule: Rule) -> Terms:
     return rule.takes_other if rule.other and rule.other.name == ENVIRONMENT.name else ()
 
 
-def _read_in_environment(rule: Rule) -> Terms:
+def read_in_environment(rule: Rule) -> Terms:
     return taken_from_environment(rule) + (rule.promoters if rule.home.name == ENVIRONMENT.name else ())
 
 
 def _matched(rule: Rule, unlimited: ObjectSet) -> Iterator[tuple[Pattern, tuple[Range, ...]]]:
     """The patterns whose bare fields bind, each with the ranges of the `each` around it."""
     endless = [
-        pattern for pattern, _ in _with_ranges(_read_in_environment(rule)) if pattern.head in unlimited.heads
+        pattern for pattern, _ in _with_ranges(read_in_environment(rule)) if pattern.head in unlimited.heads
     ]
     for label in (*rule.labels, *(rule.state or ())[:1]):
         yield label, ()
@@ -89,7 +76,7 @@ def _find_wide(pattern: Pattern, ranges: tuple[Range, ...], scope: Scope) -> Non
 
 
 def _refuse_binding_unlimited(rule: Rule, unlimited: ObjectSet, scope: Scope) -> None:
-    for pattern, ranges in _with_ranges(_read_in_environment(rule)):
+    for pattern, ranges in _with_ranges(read_in_environment(rule)):
         if pattern.head not in unlimited.heads:
             continue
         for field in pattern.fields:

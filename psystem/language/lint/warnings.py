@@ -13,7 +13,7 @@ from psystem.language.notation.printer import format_expression, format_pattern,
 from psystem.model.model import Model, Rule
 from psystem.model.syntax import Counted, Each, Pattern, Range
 from psystem.model.terms import ENVIRONMENT
-from psystem.model.tree import counted_in, is_ground, names_in, object_terms
+from psystem.model.tree import counted_in, is_ground, names_in, rule_parts
 from psystem.text.wording import counted, listing, nearest
 
 Kind = Literal[
@@ -197,16 +197,7 @@ def _indices_as_labels(
 def _unused_lets(rule: Rule) -> Iterator[LintWarning]:
     if not rule.lets:
         return
-    parts = (
-        *object_terms(rule),
-        *rule.labels,
-        *rule.into,
-        *(rule.state or ()),
-        *rule.ranges,
-        rule.guard,
-        rule.weight,
-    )
-    used = names_in(filter(None, (*parts, *(value for _, value in rule.lets))))
+    used = names_in(rule_parts(rule))
     for name, value in rule.lets:
         if name not in used:
             message = f'rule "{rule.name}" never uses {name}'

@@ -62,8 +62,8 @@ def to_yaml(model: Model) -> str:
 
 
 def param_names(model: Model) -> list[str]:
-    """Those with a value, then those that an outline still lacks."""
-    return [*model.params, *(name for name in model.missing if name != "data")]
+    """Those that an outline lacks, such as the size of the data, then those with a value."""
+    return [*(name for name in model.missing if name != "data"), *model.params]
 
 
 def _present(**entries: Any) -> dict[str, Any]:
