@@ -9,7 +9,6 @@ from psystem.errors import Source
 from psystem.garbage import collector_paused
 from psystem.language.checks.builder import build_model
 from psystem.language.checks.params import parse_param, resolve_params
-from psystem.language.rulefile.reader import read_model
 from psystem.language.shipped import find_rules
 from psystem.language.sources import Files, KeptFiles, is_plingua, read_source, source_of
 from psystem.limits import Limits
@@ -61,6 +60,8 @@ def _load(
             from psystem.language.plingua.reader import read_plingua
 
             return read_plingua(main, params or {}, limits, files.include)
+        from psystem.language.rulefile.reader import read_model  # neither language waits for the other
+
         draft, written = read_model(main, files)
         defaults = {name: parse_param(name, snippet, written) for name, snippet in written.items()}
         values = resolve_params(defaults, params, data, limits, partial=partial)

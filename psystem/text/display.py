@@ -9,7 +9,7 @@ NARROWEST_WRAP = 40
 WIDEST_COLUMN = 40
 """A longer entry pushes the rest of its own row along, not every row."""
 ENTRY_STYLE = "text-align:left;vertical-align:top;padding:0 1ex;white-space:pre-wrap;font-family:monospace"
-CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 
 Entry = str | Sequence[str]
 """Text, or words that may be spread over several lines."""
@@ -17,7 +17,9 @@ Entry = str | Sequence[str]
 
 def printable(text: str) -> str:
     """Text from a user's file, with whatever could drive a terminal spelled out."""
-    return CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
+    if text.replace("\n", "").isprintable():
+        return text
+    return re.sub(CONTROLS, lambda found: ascii(found[0])[1:-1], text)
 
 
 def wrap(words: Sequence[str], width: int) -> Iterator[str]:

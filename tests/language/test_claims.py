@@ -6,6 +6,7 @@ import pytest
 
 from psystem.errors import ModelError
 from psystem.language.evaluation.claims import ClaimEvaluator, costs_in
+from psystem.language.lint.warnings import lint
 from psystem.language.loader import load_model_text
 from psystem.model.terms import ENVIRONMENT, Term
 from psystem.view.export.rule_file import to_yaml
@@ -143,3 +144,17 @@ def test_text_loads_as_its_file_would(tmp_path, monkeypatch):
     assert model.params == {"n": 3, "writes": 1} and len(model.initial.cells) == 5
     plingua = "@model<tissue_psystems> def main() { @mu = [[]'1]'0; @ms(1) = a*2; }"
     assert load_model_text(plingua, name="a.pli").initial.cells[0].objects == {Term("a"): 2}
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "words"),
+    [
+        ("claims: [{says: s, always: count(keys) <= 1}]", "never-made", "Did you mean key?"),
+        ("claims: [{says: s, always: count(a) <= 1}]", "never-made", "where it is made, it has 2"),
+        ("claims: [{says: s, always: cells(p) <= 1}]", "no-cell", "the label p, so this count is always 0"),
+        ("answer: a yess", "never-made", "nothing makes the answer yess"),
+    ],
+)
+def test_check_finds_a_count_that_a_slip_makes_0(text, kind, words):
+    (warning,) = lint(load(TISSUE + text))
+    assert warning.kind == kind and words in str(warning)

@@ -11,9 +11,9 @@ from psystem.language.lint.reachability import ANYWHERE, LABELS, STATES, Need, R
 from psystem.language.lint.rule_names import guard_uses_params
 from psystem.language.notation.printer import format_expression, format_pattern, format_ranges
 from psystem.model.model import Model, Rule
-from psystem.model.syntax import Counted, Each, Pattern, Range
+from psystem.model.syntax import Count, Counted, Each, Pattern, Range
 from psystem.model.terms import ENVIRONMENT
-from psystem.model.tree import counted_in, is_ground, names_in, rule_parts
+from psystem.model.tree import counted_in, is_ground, names_in, rule_parts, walk
 from psystem.text.wording import counted, listing, nearest
 
 Kind = Literal[
@@ -49,6 +49,8 @@ def lint(model: Model) -> list[LintWarning]:
     warnings = [
         *(LintWarning("reading", warning, None, "") for warning in model.warnings),
         *_lint_tissue(model, reach),
+        *_lint_answer(model, made),
+        *_lint_claims(model, reach, made),
     ]
     lonely = _lonely_labels(model)
     for position, rule in enumerate(model.rules):
@@ -93,9 +95,9 @@ class _Made:
                 )
                 span = _inside(pattern.span, rule.span)
                 message = f"nothing makes {format_pattern(pattern)}, {outcome}"
-                yield LintWarning("never-made", message, span, self._advice(pattern), rule.name)
+                yield LintWarning("never-made", message, span, self.advice(pattern), rule.name)
 
-    def _advice(self, pattern: Pattern) -> str:
+    def advice(self, pattern: Pattern) -> str:
         if arities := self.arities.get(pattern.name):
             here, elsewhere = counted(len(pattern.fields), "field"), listing(map(str, arities), "or")
             return f"Here {pattern.name} has {here}; where it is made, it has {elsewhere}."
@@ -174,6 +176,28 @@ def _lint_tissue(model: Model, reach: Reach) -> Iterator[LintWarning]:
     if not reach.has(LABELS, Preview(model.params, ()).sketch(model.output)):
         message = f"the output is {format_pattern(model.output)}, but no cell ever has that label"
         yield LintWarning("no-cell", message, model.output.span, "Name the label of a cell, or env.")
+
+
+def _lint_answer(model: Model, made: _Made) -> Iterator[LintWarning]:
+    for item in counted_in(model.answer.written if model.answer else ()):
+        pattern = item.pattern
+        if not (pattern.head in made.heads if pattern.fields else pattern.name in made.arities):
+            message = f"nothing makes the answer {format_pattern(pattern)}"
+            yield LintWarning("never-made", message, pattern.span, made.advice(pattern))
+
+
+def _lint_claims(model: Model, reach: Reach, made: _Made) -> Iterator[LintWarning]:
+    """A misspelt name counts as 0, so a claim that bounds it would hold for no reason."""
+    labels = reach.shapes(LABELS) if model.claims else set()
+    for node in walk(claim.holds for claim in model.claims):
+        if not isinstance(node, Count):
+            continue
+        if node.objects and node.objects.head not in made.heads:
+            message = f"nothing makes {format_pattern(node.objects)}, so this count is always 0"
+            yield LintWarning("never-made", message, node.objects.span, made.advice(node.objects))
+        if node.label and node.label.head not in labels:
+            message = f"no cell ever has the label {format_pattern(node.label)}, so this count is always 0"
+            yield LintWarning("no-cell", message, node.label.span, DECLARE)
 
 
 def _empty(what: str, ranges: tuple[Range, ...]) -> LintWarning:
