@@ -6,6 +6,7 @@ from typing import Any
 
 from psystem.cli.needs import needed_options
 from psystem.cli.options import add_model_options, model_from, print_json
+from psystem.garbage import collector_paused
 from psystem.language.checks.params import param_to_json
 from psystem.language.evaluation.operations import show
 from psystem.language.lint.rule_names import RuleNames, rule_names
@@ -36,7 +37,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     model = model_from(args, partial=True)
-    warnings = lint(model)
+    with collector_paused():
+        warnings = lint(model)
     if args.json:
         print_json(_to_dict(model, warnings))
     else:

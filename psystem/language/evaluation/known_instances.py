@@ -10,7 +10,7 @@ from psystem.language.evaluation.evaluator import NO_BINDINGS, Evaluator
 from psystem.limits import Limits
 from psystem.model.model import Param, Rule
 from psystem.model.syntax import Binary, Expression, Name, Number, Pattern, Range
-from psystem.model.terms import Term, Value
+from psystem.model.terms import Term, Value, bare_tuple
 
 SAMPLE = 2000
 """How many values of a family's indices are tried; the engine meets the others when it runs."""
@@ -78,7 +78,7 @@ class Preview:
         )
 
     def sketch(self, pattern: Pattern) -> Sketch:
-        return Sketch(pattern.name, tuple(map(self.value, pattern.fields)))
+        return bare_tuple(Sketch, (pattern.name, tuple(map(self.value, pattern.fields))))
 
     def value(self, expression: Expression) -> Value | None:
         """None unless it is the same for every instance."""

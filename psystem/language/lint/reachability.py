@@ -30,6 +30,8 @@ class Need(NamedTuple):
 
 def _facts(sketch: Sketch | Term) -> list[Fact]:
     name, fields = sketch
+    if not fields:
+        return [(name, 0, -1, None)]
     arity = len(fields)
     return [
         (name, arity, -1, None),
@@ -87,9 +89,9 @@ class Reach:
         self._put(self._place(label), objects)
 
     def _put(self, place: Place, objects: Iterable[Sketch | Term]) -> None:
-        facts = [fact for sketch in objects for fact in _facts(sketch)]
-        self._add(place, facts)
-        self._known[ANYWHERE].update(facts)
+        if facts := [fact for sketch in objects for fact in _facts(sketch)]:
+            self._add(place, facts)
+            self._known[ANYWHERE].update(facts)
 
     def _add(self, place: Place, facts: Iterable[Fact]) -> None:
         pending = [(place, facts)]
@@ -146,7 +148,7 @@ class Reach:
         heirs: list[Sketch | Term] = [preview.sketch(label) for label in rule.into]
         if rule.kind == "dissolve":
             heirs = heirs or [ENVIRONMENT]
-        else:
+        elif heirs:
             self._add(LABELS, [fact for label in heirs for fact in _facts(label)])
         for heir in map(self._place, heirs):
             if heir not in self._heirs[home]:
