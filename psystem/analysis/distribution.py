@@ -91,7 +91,7 @@ def distribution(
         run, result, message = Run(model, one, limits), None, None
         try:
             run.advance(max_steps, None if progress is None else partial(_report, progress, done))
-            result = result_of((cell.label, cell.objects) for cell in run.output)
+            result = result_of(model, ((cell.label, cell.objects) for cell in run.output))
         except LimitError as error:
             raise LimitError(f"Seed {one}: {error.message}", error.span, error.hint) from None
         except RunError as error:

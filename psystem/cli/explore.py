@@ -4,11 +4,20 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from psystem.analysis.exploration.explore import BUNDLE_ABOVE, DEFAULT_BUDGET, DEFAULT_DEPTH, explore
+from psystem.analysis.exploration.explore import (
+    BUNDLE_ABOVE,
+    DEFAULT_BUDGET,
+    DEFAULT_DEPTH,
+    Exploration,
+    explore,
+)
 from psystem.cli.options import add_model_options, at_least, limits_from, model_from, print_json
 from psystem.cli.outputs import check_folder, check_output, files_of, refuse_to_replace
 from psystem.cli.progress import progress_line
-from psystem.view.terminal.exploration import format_exploration, graph_writer
+from psystem.errors import PSystemError
+from psystem.text.wording import listing
+from psystem.view.terminal.exploration import format_claims, format_exploration
+from psystem.view.terminal.graph_files import graph_writer
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -26,7 +35,13 @@ def configure(parser: ArgumentParser) -> None:
         help="keep each configuration apart, however many independent cells make",
     )
     parser.add_argument(
-        "--witnesses", metavar="FOLDER", type=Path, help="if outputs differ, write two traces that show it"
+        "--check", action="store_true", help="judge the claims in every computation; exit 1 if one fails"
+    )
+    parser.add_argument(
+        "--witnesses",
+        metavar="FOLDER",
+        type=Path,
+        help="write traces of differing outputs, and of counterexamples",
     )
     parser.add_argument(
         "--graph",
@@ -40,6 +55,10 @@ def configure(parser: ArgumentParser) -> None:
 
 def execute(args: Namespace) -> int:
     model = model_from(args)
+    if args.check and not model.claims:
+        raise PSystemError(
+            "--check has nothing to check: this model makes no claims", hint="Add `claims` to it."
+        )
     write_graph = args.graph and graph_writer(args.graph)
     check_output(args.graph, inputs=[*files_of(model), args.data])
     refuse_to_replace(args.graph, args.force)
@@ -54,18 +73,28 @@ def execute(args: Namespace) -> int:
             limits=limits_from(args),
             progress=progress,
         )
+        report = exploration.to_dict(args.check) if args.json else format_exploration(exploration)
+        judgements = exploration.claims if args.check else []
     if args.json:
-        print_json(exploration.to_dict())
+        print_json(report)
     else:
-        print(format_exploration(exploration))
+        print(report, *([format_claims(judgements)] if args.check else []), sep="\n\n")
     if args.graph:
         write_graph(exploration.graph(), args.graph)
+    _offer_traces(args, exploration)
+    verdicts = {judgement.verdict for judgement in judgements}
+    return 1 if "fails" in verdicts else 2 if "unknown" in verdicts else 0
+
+
+def _offer_traces(args: Namespace, exploration: Exploration) -> None:
     if args.witnesses:
-        paths = " and ".join(map(str, exploration.write_witnesses(args.witnesses)))
-        print(
-            f"Wrote {paths}." if paths else "No two outputs differ, so no witness was written.",
-            file=sys.stderr,
-        )
-    elif exploration.confluent == "no" and not args.json:
-        print("\n--witnesses FOLDER writes both as traces.")
-    return 0
+        paths = exploration.write_witnesses(args.witnesses)
+        paths += exploration.write_counterexamples(args.witnesses, args.check)
+        nothing = "No two outputs differ and nothing fails, so no witness was written."
+        print(f"Wrote {listing(map(str, paths))}." if paths else nothing, file=sys.stderr)
+    elif not args.json:
+        findings = [exploration.recogniser, *(exploration.claims if args.check else [])]
+        if any(finding and finding.counterexample for finding in findings):
+            print("\n--witnesses FOLDER writes these computations as traces.")
+        elif exploration.confluent == "no":
+            print("\n--witnesses FOLDER writes both as traces.")

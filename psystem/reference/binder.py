@@ -1,6 +1,6 @@
 """Finds values for a rule's variables, by backtracking over its labels, ranges, terms and channel state.
 
-Each of those is a goal. A goal that needs a value which is not known yet waits for the others. When all that
+Each of those is a part. A part that needs a value which is not known yet waits for the others. When all that
 remain are waiting, one is forced.
 """
 
@@ -19,7 +19,7 @@ from psystem.model.terms import Term, Value
 from psystem.model.tree import counted_in, names_in, slot_of
 from psystem.reference.effort import Meter
 from psystem.reference.instance import Obstacle
-from psystem.reference.partial_match import Confirm, Goal, Match, Outcomes, Read, Side, Supply, Want
+from psystem.reference.partial_match import Confirm, Match, Outcomes, Read, RulePart, Side, Supply, Want
 from psystem.reference.tissue import Scene
 
 
@@ -43,20 +43,20 @@ class Binder:
             found = [Want(side, item, {}) for side in sides for item in getattr(rule, side)]
             return sorted(found, key=lambda want: (isinstance(want.item, Each), bool(names_in(want.item))))
 
-        link: list[Goal] = ["partner", "state"] if rule.state else ["partner"] if rule.other else []
-        self._goals = (*rule.ranges, *wants("takes", "promoters"), *link, *wants("takes_other"))
+        link: list[RulePart] = ["partner", "state"] if rule.state else ["partner"] if rule.other else []
+        self._parts = (*rule.ranges, *wants("takes", "promoters"), *link, *wants("takes_other"))
 
     def matches(
         self, scene: Scene, home: int, other: int | None, bindings: Bindings, supply: Supply | None
     ) -> Iterator[Match | Obstacle]:
         """The complete matches that extend these cells and bindings, and what stopped the others."""
-        start, label = Match(home, other, bindings, self._goals), scene.cells[home].label
-        first = self._unify(start, start.goals, Confirm("label", home, self.rule.home, {}, label))
+        start, label = Match(home, other, bindings, self._parts), scene.cells[home].label
+        first = self._unify(start, start.unmatched, Confirm("label", home, self.rule.home, {}, label))
         pending: list[Match | Obstacle | Iterator[Match | Obstacle]] = [first]
         while pending:
             found = pending.pop()
-            if isinstance(found, Match) and found.goals:
-                self._meter.spend(1 + len(found.goals) // 200)
+            if isinstance(found, Match) and found.unmatched:
+                self._meter.spend(1 + len(found.unmatched) // 200)
                 outcomes = self._advance(scene, found, supply)
                 pending += outcomes if isinstance(outcomes, list) else [iter(outcomes)]
             elif isinstance(found, Match | Obstacle):
@@ -64,6 +64,12 @@ class Binder:
                 yield found
             elif (following := next(found, None)) is not None:
                 pending += found, following
+
+    def known_of_other(self, label: Term) -> dict[int, Value]:
+        """The fields of the `to` label that follow from the home's label alone, by position."""
+        assert self.rule.other is not None
+        found = self._unify(Match(0, None, {}, ()), (), Confirm("label", 0, self.rule.home, {}, label))
+        return self._known(self.rule.other, found.bindings)
 
     def named_values(self, match: Match) -> Hashable:
         """Of the indices and the variables, but for each `_` and those that only absent terms mention."""
@@ -77,17 +83,17 @@ class Binder:
 
     def _advance(self, scene: Scene, match: Match, supply: Supply | None) -> Outcomes:
         problem = None
-        for position, goal in enumerate(match.goals):
-            rest = match.goals[:position] + match.goals[position + 1 :]
+        for position, part in enumerate(match.unmatched):
+            rest = match.unmatched[:position] + match.unmatched[position + 1 :]
             try:
-                if isinstance(goal, Want):
-                    outcomes = self._want(scene, match, rest, goal, supply)
-                elif isinstance(goal, Confirm):
-                    outcomes = self._confirm(match, rest, goal)
-                elif isinstance(goal, Range):
-                    outcomes = self._range(match, rest, goal, force=goal.index not in self._bare)
+                if isinstance(part, Want):
+                    outcomes = self._want(scene, match, rest, part, supply)
+                elif isinstance(part, Confirm):
+                    outcomes = self._confirm(match, rest, part)
+                elif isinstance(part, Range):
+                    outcomes = self._range(match, rest, part, force=part.index not in self._bare)
                 else:
-                    outcomes = (self._partner if goal == "partner" else self._state)(scene, match, rest)
+                    outcomes = (self._partner if part == "partner" else self._state)(scene, match, rest)
             except EvaluationError as error:
                 outcomes, problem = None, problem or error.message
             if outcomes is not None:
@@ -96,19 +102,19 @@ class Binder:
 
     def _force(self, scene: Scene, match: Match, supply: Supply | None, problem: str | None) -> Outcomes:
         """Loop over an index; else let any waiting term bind its variables; else the error is a real one."""
-        goals = match.goals
-        choices = [(goal, goals[:position] + goals[position + 1 :]) for position, goal in enumerate(goals)]
-        for goal, rest in choices:
-            if isinstance(goal, Range):
+        parts = match.unmatched
+        choices = [(part, parts[:position] + parts[position + 1 :]) for position, part in enumerate(parts)]
+        for part, rest in choices:
+            if isinstance(part, Range):
                 try:
-                    return self._range(match, rest, goal, force=True) or ()
+                    return self._range(match, rest, part, force=True) or ()
                 except EvaluationError as error:
                     problem, choices = error.message, []
                     break
         searches = [
-            self._search(scene, match, rest, goal, goal.item, None, supply)
-            for goal, rest in choices
-            if isinstance(goal, Want) and isinstance(goal.item, Counted) and goal.term is None
+            self._search(scene, match, rest, part, part.item, None, supply)
+            for part, rest in choices
+            if isinstance(part, Want) and isinstance(part.item, Counted) and part.term is None
         ]
         if possible := [search for search in searches if search is not None]:
             return chain.from_iterable(possible)
@@ -116,11 +122,11 @@ class Binder:
         failed.problem = problem
         return [failed]
 
-    def _range(self, match: Match, rest: tuple[Goal, ...], item: Range, force: bool) -> Outcomes | None:
+    def _range(self, match: Match, rest: tuple[RulePart, ...], item: Range, force: bool) -> Outcomes | None:
         earlier = [each.index for each in self.rule.ranges[: self.rule.ranges.index(item)]]
         value = match.bindings.get(item.index)
         if (value is None and not force) or any(
-            isinstance(goal, Range) and goal.index in earlier for goal in rest
+            isinstance(part, Range) and part.index in earlier for part in rest
         ):
             return None
         scope = {index: match.bindings[index] for index in earlier}
@@ -137,7 +143,7 @@ class Binder:
         return (match.then(rest, {**match.bindings, item.index: one}) for one in chosen)
 
     def _want(
-        self, scene: Scene, match: Match, rest: tuple[Goal, ...], want: Want, supply: Supply | None
+        self, scene: Scene, match: Match, rest: tuple[RulePart, ...], want: Want, supply: Supply | None
     ) -> Outcomes | None:
         item, cell = want.item, match.cell_for(want)
         if isinstance(item, Each):
@@ -156,7 +162,7 @@ class Binder:
             known = self._known(item.pattern, scope)
             if len(known) < len(item.pattern.fields):
                 if cell == ENVIRONMENT_ID and item.pattern.head in self._endless:
-                    return None  # other goals may bind its fields to those of an unlimited object
+                    return None  # other parts may bind its fields to those of an unlimited object
                 found = self._search(scene, match, rest, want, item, count, supply, known)
                 if found is not None:
                     return found
@@ -175,7 +181,7 @@ class Binder:
         self,
         scene: Scene,
         match: Match,
-        rest: tuple[Goal, ...],
+        rest: tuple[RulePart, ...],
         want: Want,
         item: Counted,
         count: int | None,
@@ -202,7 +208,7 @@ class Binder:
         )
         return outcomes if len(terms) > 1 else list(outcomes)
 
-    def _partner(self, scene: Scene, match: Match, rest: tuple[Goal, ...]) -> Outcomes:
+    def _partner(self, scene: Scene, match: Match, rest: tuple[RulePart, ...]) -> Outcomes:
         pattern = self.rule.other
         assert pattern is not None
         cells = (
@@ -220,31 +226,31 @@ class Binder:
                     joined, rest, Confirm("partner", cell, pattern, {}, scene.cells[cell].label)
                 )
 
-    def _state(self, scene: Scene, match: Match, rest: tuple[Goal, ...]) -> Outcomes:
+    def _state(self, scene: Scene, match: Match, rest: tuple[RulePart, ...]) -> Outcomes:
         assert self.rule.state is not None and match.other is not None
         channel = scene.channel(match.home, match.other)
         if channel is None or (state := scene.tissue.states[channel]) is None:
             return [match.fail("channel", match.other)]
         return [self._unify(match, rest, Confirm("state", match.other, self.rule.state[0], {}, state))]
 
-    def _unify(self, match: Match, rest: tuple[Goal, ...], goal: Confirm) -> Match | Obstacle:
+    def _unify(self, match: Match, rest: tuple[RulePart, ...], part: Confirm) -> Match | Obstacle:
         """Give the pattern's unbound variables the term's values. Its other fields are compared later."""
-        pattern, term, bindings, compare = goal.pattern, goal.term, match.bindings, False
+        pattern, term, bindings, compare = part.pattern, part.term, match.bindings, False
         if pattern.name != term.name or len(pattern.fields) != len(term.fields):
-            return match.fail(goal.kind, goal.cell, node=pattern, term=term)
+            return match.fail(part.kind, part.cell, node=pattern, term=term)
         for field, value in zip(pattern.fields, term.fields, strict=True):
-            if place := self._place(field, {**bindings, **goal.locals} if goal.locals else bindings):
+            if place := self._place(field, {**bindings, **part.locals} if part.locals else bindings):
                 bindings = _with(bindings, place, value)
             else:
                 compare = True
-        return match.then((goal, *rest) if compare else rest, bindings)
+        return match.then((part, *rest) if compare else rest, bindings)
 
-    def _confirm(self, match: Match, rest: tuple[Goal, ...], goal: Confirm) -> Outcomes:
-        scope = {**match.bindings, **goal.locals}
-        for field, value in zip(goal.pattern.fields, goal.term.fields, strict=True):
+    def _confirm(self, match: Match, rest: tuple[RulePart, ...], part: Confirm) -> Outcomes:
+        scope = {**match.bindings, **part.locals}
+        for field, value in zip(part.pattern.fields, part.term.fields, strict=True):
             if not isinstance(field, Wildcard) and self.evaluator.field(field, scope) != value:
-                seen = None if goal.kind in ("object", "promoter") else goal.term
-                return [match.fail(goal.kind, goal.cell, node=goal.pattern, bindings=scope, term=seen)]
+                seen = None if part.kind in ("object", "promoter") else part.term
+                return [match.fail(part.kind, part.cell, node=part.pattern, bindings=scope, term=seen)]
         return [match.then(rest)]
 
     def _known(self, pattern: Pattern, scope: Bindings) -> dict[int, Value]:

@@ -5,13 +5,14 @@ its weight, and add one application of it. Repeat until none can be added.
 """
 
 from collections import defaultdict
-from collections.abc import Callable
 from fractions import Fraction
+from itertools import accumulate, compress
 from math import comb
 
 from psystem.reference.effort import Meter
 from psystem.reference.rivalry import Candidate
 from psystem.reference.selection import Conditions, capacity
+from psystem.reference.symmetry import Symmetry
 from psystem.reference.tissue import Tissue
 
 Counts = tuple[int, ...]
@@ -20,33 +21,83 @@ Chances = dict[Counts, Fraction]
 
 
 class Drawing:
-    def __init__(self, group: list[Candidate], tissue: Tissue, conditions: Conditions, meter: Meter) -> None:
+    """With a `symmetry`, one of the counts that differ by a swap of alike cells has the chance of all."""
+
+    def __init__(
+        self,
+        group: list[Candidate],
+        tissue: Tissue,
+        conditions: Conditions,
+        meter: Meter,
+        symmetry: Symmetry | None = None,
+    ) -> None:
         self._group, self._conditions, self._meter = group, conditions, meter
         self._capacity = {resource: capacity(tissue, resource) for one in group for resource in one.shares}
+        self._symmetry = symmetry
 
     def chances(self) -> Chances:
         """Of each way that the group can end up. Under `asynchronous`, that may be with no application."""
         mode = self._conditions.mode
-        start = tuple(0 if one.shares or self._conditions.weak else one.most for one in self._group)
-        chances = self._draw({start: Fraction(1)}, self._open)
+        chances = self._maximal()
         if mode in ("minimal", "asynchronous"):
             chances = self._thin(chances)
-        return self._draw(chances, self._open_in_idle_homes) if mode == "minimal" else chances
+        return self._draw(chances, in_idle_homes=True) if mode == "minimal" else chances
 
-    def _draw(self, pending: Chances, open_after: Callable[[Counts], list[int]]) -> Chances:
+    def _maximal(self) -> Chances:
+        group, conditions, shares = self._group, self._conditions, self._group[0].shares
+        if not any(one.shares for one in group):
+            return {tuple([one.most for one in group]): Fraction(1)}
+        if not self._symmetry and all(one.shares == shares for one in group):
+            draws = min(self._capacity[resource] // share for resource, share in shares.items())
+            if all(conditions.are_open([one.instance for one in group])) and all(
+                one.most >= draws for one in group
+            ):
+                return self._multinomial(draws)
+        return self._draw(
+            {tuple([0 if one.shares or conditions.weak else one.most for one in group]): Fraction(1)}
+        )
+
+    def _multinomial(self, draws: int) -> Chances:
+        """All stay open to the last draw, so each in turn gets a binomial share of those that are left."""
+        rivals = len(self._group)
+        self._meter.spend(draws * rivals)  # refuses a huge count before anything is computed from it
+        self._meter.spend(comb(draws + rivals - 1, draws) * (4 + rivals // 4 + draws // 32))
+        chances: Chances = {}
+        weights = [one.weight for one in self._group]
+        shares = [
+            weight / rest
+            for weight, rest in zip(weights, reversed(list(accumulate(reversed(weights)))), strict=True)
+        ]
+        pending: list[tuple[Counts, int, Fraction]] = [((), draws, Fraction(1))]
+        while pending:
+            counts, left, chance = pending.pop()
+            if not left or len(counts) == rivals - 1:
+                chances[(*counts, left, *[0] * (rivals - len(counts) - 1))] = chance
+                continue
+            share = shares[len(counts)]
+            chance *= (1 - share) ** left
+            for count in range(left + 1):
+                pending.append(((*counts, count), left - count, chance))
+                chance *= share * (left - count) / ((1 - share) * (count + 1))
+        return chances
+
+    def _draw(self, pending: Chances, in_idle_homes: bool = False) -> Chances:
         ended: Chances = defaultdict(Fraction)
         while pending:
             following: Chances = defaultdict(Fraction)
             for counts, chance in pending.items():
-                positions = open_after(counts)
-                self._meter.spend((1 + len(positions)) * (3 + len(counts) // 8 + _size(chance)))
-                if not positions:
+                rooms = self._open(counts, in_idle_homes)
+                self._meter.spend((2 + len(rooms)) * (3 + len(counts) // 4 + _size(chance)))
+                if not rooms:
                     ended[counts] += chance
                     continue
-                each = chance / sum(self._group[position].weight for position in positions)
-                for position in positions:
-                    more = (*counts[:position], counts[position] + 1, *counts[position + 1 :])
-                    following[more] += each * self._group[position].weight
+                each = chance / sum(self._group[position].weight for position in rooms)
+                for position, room in rooms.items():
+                    added = room if len(rooms) == 1 and not in_idle_homes else 1  # it stays the only one
+                    more = (*counts[:position], counts[position] + added, *counts[position + 1 :])
+                    following[self._symmetry.sort(more) if self._symmetry else more] += (
+                        each * self._group[position].weight
+                    )
             pending = following
         return ended
 
@@ -63,28 +114,26 @@ class Drawing:
             chances = thinned
         return chances
 
-    def _addable(self, counts: Counts) -> list[int]:
-        left = dict(self._capacity)
+    def _open(self, counts: Counts, in_idle_homes: bool) -> dict[int, int]:
+        """For each candidate that may be drawn next, how many more applications would fit."""
+        left, busy = dict(self._capacity), set()
         for candidate, count in zip(self._group, counts, strict=True):
-            for resource, share in candidate.shares.items():
-                left[resource] -= share * count
-        return [
-            position
-            for position, (_, most, shares, _) in enumerate(self._group)
-            if counts[position] < most and all(share <= left[resource] for resource, share in shares.items())
-        ]
-
-    def _open(self, counts: Counts) -> list[int]:
-        addable = {position: self._group[position].instance for position in self._addable(counts)}
-        return [
-            position
-            for position, is_open in zip(addable, self._conditions.are_open(addable.values()), strict=True)
-            if is_open
-        ]
-
-    def _open_in_idle_homes(self, counts: Counts) -> list[int]:
-        busy = {one.instance.home for one, count in zip(self._group, counts, strict=True) if count}
-        return [at for at in self._addable(counts) if self._group[at].instance.home not in busy]
+            if count:
+                busy.add(candidate.instance.home)
+                for resource, share in candidate.shares.items():
+                    left[resource] -= share * count
+        rooms = {
+            position: room
+            for position, (instance, most, shares, *_) in enumerate(self._group)
+            if (
+                room := min(
+                    [most - counts[position], *[left[used] // share for used, share in shares.items()]]
+                )
+            )
+            and not (in_idle_homes and instance.home in busy)
+        }
+        are_open = self._conditions.are_open([self._group[position].instance for position in rooms])
+        return dict(compress(rooms.items(), are_open))
 
 
 def _size(chance: Fraction) -> int:

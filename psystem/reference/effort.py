@@ -25,6 +25,15 @@ class Meter:
         self.limit = self.spent + units
 
     @contextmanager
+    def at_most(self, units: int) -> Iterator[None]:
+        """For one part of the work, within what is allowed for all."""
+        limit, self.limit = self.limit, min(self.limit, self.spent + units)
+        try:
+            yield
+        finally:
+            self.limit = limit
+
+    @contextmanager
     def unlimited(self) -> Iterator[None]:
         """For work that must not be broken off. It still counts as spent."""
         limit, self.limit = self.limit, math.inf

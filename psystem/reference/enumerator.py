@@ -5,7 +5,7 @@ other, and a step is one way to fill each group. Steps come lazily, since there 
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Container, Hashable, Iterable, Iterator
 from copy import copy
 from itertools import chain, islice, tee
 
@@ -13,8 +13,9 @@ from psystem.model.model import Model
 from psystem.reference.effort import Meter
 from psystem.reference.filling import depth_first, fillings
 from psystem.reference.instance import Effect, Instance
-from psystem.reference.matcher import REMEMBERED, Matcher
-from psystem.reference.rivalry import Candidate, bonds, candidates_of, tied_groups
+from psystem.reference.matcher import REMEMBERED
+from psystem.reference.remembering import RememberingMatcher
+from psystem.reference.rivalry import Candidate, bonds, candidates_of, group_key, tied_groups
 from psystem.reference.selection import Chosen, Conditions
 from psystem.reference.tissue import Tissue
 from psystem.reference.transition import add_effects
@@ -24,11 +25,11 @@ FEW_WAYS = 16
 
 
 class Enumerator:
-    def __init__(self, model: Model, meter: Meter | None = None) -> None:
+    def __init__(self, model: Model, meter: Meter | None = None, costed: Container[int] = ()) -> None:
         self.model, self.meter = model, meter or Meter()
-        self.matcher = Matcher(model, self.meter)
+        self.matcher = RememberingMatcher(model, self.meter, costed)
         self.conditions = Conditions(model)
-        self._known_ways: dict[tuple[Instance, ...], list[Chosen]] = {}
+        self._known_ways: dict[Hashable, list[Chosen]] = {}
 
     def enabled(self, tissue: Tissue) -> list[Instance]:
         """The instances that a step may use. There are none exactly when the tissue has halted."""
@@ -71,32 +72,25 @@ class Enumerator:
 
     def _ways(self, tissue: Tissue, group: list[Candidate]) -> Iterable[Chosen]:
         """The group's fillings. Each copy of the result starts from the first, and computes none twice."""
-        key = tuple([candidate.instance for candidate in group])
+        key = group_key(group, tissue)
         if key in self._known_ways:
             return self._known_ways[key]
         ways = fillings(group, tissue, self.conditions, self.meter)
         first = list(islice(ways, FEW_WAYS))
         if len(first) == FEW_WAYS:
             return tee(chain(first, ways), 1)[0]
-        if all(
-            instance.other is None for instance in key
-        ):  # the matcher gives an unchanged cell the same ones
-            if len(self._known_ways) > REMEMBERED:
-                self._known_ways.clear()
-            self._known_ways[key] = first
+        if len(self._known_ways) > REMEMBERED:
+            self._known_ways.clear()
+        self._known_ways[key] = first
         return first
 
     def _groups(self, tissue: Tissue, candidates: list[Candidate]) -> list[list[Candidate]]:
         """Candidates joined by their bonds, or by cells that are alike."""
         cells = {cell for candidate in candidates for cell in candidate.instance.cells}
-        alike = defaultdict(list)
-        for cell in cells:
-            alike[tissue.cells[cell]].append(cell)
+        alike = set(chain.from_iterable(tissue.likeness(cells)))
 
         def ties(candidate: Candidate) -> Iterator[Hashable]:
             yield from bonds(candidate, self.conditions)
-            if len(alike) < len(cells):
-                ends = (tissue.cells[cell] for cell in candidate.instance.cells)
-                yield from (contents for contents in ends if len(alike[contents]) > 1)
+            yield from (tissue.cells[cell] for cell in candidate.instance.cells if cell in alike)
 
         return tied_groups(candidates, ties)

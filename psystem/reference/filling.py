@@ -60,7 +60,7 @@ def fillings(
         ]
 
     def could_add(position: int) -> bool:
-        _, most, shares, _ = group[position]
+        _, most, shares, *_ = group[position]
         for resource, share in shares.items():
             rivals = giving_way(position, resource) if conditions.evicts else ()
             if (
@@ -71,7 +71,7 @@ def fillings(
         return counts[position] < most
 
     def room(position: int) -> int:
-        _, most, shares, _ = group[position]
+        _, most, shares, *_ = group[position]
         return min([most, *(left[resource] // share for resource, share in shares.items())])
 
     def give(position: int, count: int) -> None:
@@ -81,7 +81,7 @@ def fillings(
 
     def fewest(position: int) -> int:
         """With fewer, the instances after this one could not use up anything that it needs."""
-        _, least, shares, _ = group[position]
+        _, least, shares, *_ = group[position]
         for resource, share in shares.items():
             meter.spend(len(users[resource]))
             later = {rival for rival in users[resource] if rival > position}
@@ -132,18 +132,15 @@ def _mirrors(group: list[Candidate], tissue: Tissue) -> dict[int, list[Mirror]]:
     for position, candidate in enumerate(group):
         for cell in candidate.instance.cells:
             positions[cell].append(position)
-    alike = defaultdict(list)
-    for cell in sorted(positions):
-        alike[tissue.cells[cell]].append(cell)
     mirrors: dict[int, list[Mirror]] = defaultdict(list)
-    if len(alike) == len(positions):
+    if not (alike := tissue.likeness(positions)):
         return mirrors
-    place = {(one.instance.cells, one.instance.identity): position for position, one in enumerate(group)}
-    for one, other in (pair for cells in alike.values() for pair in pairwise(cells)):
+    place = {(one.instance.cells, frozenset(one.identities)): position for position, one in enumerate(group)}
+    for one, other in (pair for cells in alike for pair in pairwise(cells)):
         swap, mirror = {one: other, other: one}, []
         for position in sorted({*positions[one], *positions[other]}):
-            instance = group[position].instance
-            image = place[tuple(swap.get(cell, cell) for cell in instance.cells), instance.identity]
+            instance, *_, identities = group[position]
+            image = place[tuple(swap.get(cell, cell) for cell in instance.cells), frozenset(identities)]
             if position < image:
                 mirror.append((position, image))
                 mirrors[image].append(mirror)

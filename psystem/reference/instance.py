@@ -15,21 +15,25 @@ from psystem.model.model import ObjectSet, Rule
 from psystem.model.overview import shorten
 from psystem.model.syntax import Node
 from psystem.model.terms import Term, format_value
+from psystem.reference.tissue import Tissue
 
 Effect = dict[tuple[str, int, Any], int]
-"""What applications do. Effects add up, and have four kinds of key:
+"""What applications do. Effects add up, and have five kinds of key:
 
-    ("object", cell, term)      the change in its count
-    ("state", channel, term)    the new state
-    ("fate", cell, Fate)        what becomes of the cell at the end of the step
-    ("fault", cell, message)    the run stops with this error
+    ("object", cell, term)              the change in its count
+    ("state", channel, term)            the new state
+    ("change", cell, CellChange)        what becomes of the cell at the end of the step
+    ("fault", cell, message)            the run stops with this error
+    ("cost", rule, (reads, writes))     only of the rules whose costs tell two steps apart
 """
 
 
 Kind = Literal["label", "range", "object", "promoter", "partner", "channel", "state", "inhibitor", "guard"]
 
 
-class Fate(NamedTuple):
+class CellChange(NamedTuple):
+    """A relabelling, division, separation or dissolution."""
+
     rule: int
     labels: tuple[Term, ...]
     """The rule's `into`."""
@@ -74,6 +78,10 @@ class Instance:
     """An error that matching met. It stops the run only if the instance is chosen."""
     evaluator: Evaluator
     unlimited: ObjectSet
+    copies_read: int
+    """Taken or used as promoters, unlimited ones too."""
+    costed: bool = False
+    """Whether its effect includes its cost."""
 
     @cached_property
     def cells(self) -> tuple[int, ...]:
@@ -99,6 +107,14 @@ class Instance:
     def fault(self) -> str | None:
         return next((message for role, _, message in self.effect if role == "fault"), None)
 
+    @cached_property
+    def cost(self) -> tuple[int, int]:
+        """The objects that one application reads, and those that it writes."""
+        rule, evaluator, bindings = self.rule, self.evaluator, self.bindings
+        inhibitors = sum(1 for _ in evaluator.flatten(rule.inhibitors, bindings))
+        made = (evaluator.multiset(terms, bindings) for terms in (rule.makes, rule.makes_other))
+        return self.copies_read + inhibitors, sum(sum(objects.values()) for objects in made)
+
     def _changes(self) -> Effect:
         rule, evaluator, bindings = self.rule, self.evaluator, self.bindings
         effect = {key: -count for key, count in self.takes.items()}
@@ -106,13 +122,15 @@ class Instance:
         if rule.changes_cell:
             labels = tuple(evaluator.term(label, bindings) for label in rule.into)
             products = tuple(tuple(objects.items()) for objects in made) if rule.splits else ()
-            effect["fate", self.home, Fate(self.number, labels, products)] = 1
+            effect["change", self.home, CellChange(self.number, labels, products)] = 1
         for cell, objects in zip(() if rule.splits else self.cells, made, strict=False):
             for term, count in objects.items():
                 if cell != ENVIRONMENT_ID or term not in self.unlimited:
                     effect["object", cell, term] = effect.get(("object", cell, term), 0) + count
         if rule.state and self.channel is not None:
             effect["state", self.channel, evaluator.term(rule.state[1], bindings)] = 1
+        if self.costed:
+            effect["cost", self.number, self.cost] = 1
         return {key: amount for key, amount in effect.items() if amount}
 
 
@@ -124,3 +142,13 @@ def named_values(rule: Rule, bindings: Bindings) -> dict[str, str]:
 
 def format_bindings(rule: Rule, bindings: Bindings) -> str:
     return ", ".join(f"{name} = {shorten(value)}" for name, value in named_values(rule, bindings).items())
+
+
+def format_application(tissue: Tissue, instance: Instance, count: int) -> str:
+    """`buy × 3: buyer #1 with baker #2, where x = 2`."""
+    cells = [
+        f"{tissue.cells[cell].label} #{cell}" if cell != ENVIRONMENT_ID else "env" for cell in instance.cells
+    ]
+    values = format_bindings(instance.rule, instance.bindings)
+    place = (" with " if instance.rule.kind == "antiport" else " to ").join(cells)
+    return f"{instance.rule.name} × {count}: {place}" + (f", where {values}" if values else "")

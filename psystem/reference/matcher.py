@@ -5,7 +5,7 @@ It shares only the Model and the language with the engine, so that each is a che
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from fractions import Fraction
 from functools import lru_cache
 
@@ -29,8 +29,10 @@ LAST = 10**9
 
 
 class Matcher:
-    def __init__(self, model: Model, meter: Meter | None = None) -> None:
-        self.model, self._meter = model, meter or Meter()
+    """The instances of the `costed` rules have their costs among their effects."""
+
+    def __init__(self, model: Model, meter: Meter | None = None, costed: Container[int] = ()) -> None:
+        self.model, self._meter, self._costed = model, meter or Meter(), costed
         self._channels = {
             ends: number
             for number, (source, target, _) in enumerate(model.initial.channels)
@@ -41,7 +43,6 @@ class Matcher:
             self._by_home[rule.home.head].append((number, _names_needed(rule)))
         self.binder = lru_cache(None)(lambda number: Binder(model, model.rules[number], self._meter))
         self._rules_for = lru_cache(REMEMBERED)(self._find_rules)
-        self._own_instances: dict[tuple[int, Contents], list[Instance]] = {}
 
     def scene(self, tissue: Tissue) -> Scene:
         return Scene(tissue, self._channels)
@@ -51,22 +52,13 @@ class Matcher:
         return self._rules_for(contents.label.head, contents.names)
 
     def all_instances(self, tissue: Tissue) -> list[Instance]:
-        scene, rules = self.scene(tissue), self.model.rules
-        instances: list[Instance] = []
-        if len(self._own_instances) > REMEMBERED:
-            self._own_instances.clear()
-        for home, contents in tissue.cells.items():
-            self._meter.spend(_cost(len(instances)))
-            numbers = self.rules_at(contents)
-            if (own := self._own_instances.get((home, contents))) is None:
-                inner = (number for number in numbers if not rules[number].other)
-                own = [found for number in inner for found in self.instances(scene, number, home)]
-                self._own_instances[home, contents] = own
-            instances += own
-            for number in numbers:
-                if rules[number].other:
-                    instances += self.instances(scene, number, home)
-        return instances
+        scene = self.scene(tissue)
+        return [
+            instance
+            for home, contents in tissue.cells.items()
+            for number in self.rules_at(contents)
+            for instance in self.instances(scene, number, home)
+        ]
 
     def instances(
         self, scene: Scene, number: int, home: int, supply: Supply | None = None
@@ -95,7 +87,7 @@ class Matcher:
                 if (found.other, found.identity) in seen:
                     continue
                 seen.add((found.other, found.identity))
-                self._meter.spend(5 + _cost(len(seen)))
+                self._meter.spend(5 + search_cost(len(seen)))
             yield found
 
     def _find_rules(self, label: Head, names: frozenset[str]) -> list[int]:
@@ -160,6 +152,8 @@ class Matcher:
             problem,
             evaluator,
             self.model.unlimited,
+            sum([read.copies for read in match.reads]),
+            number in self._costed,
         )
 
     def _inhibitor(
@@ -197,7 +191,7 @@ def _weight(rule: Rule, evaluator: Evaluator, bindings: Bindings) -> Fraction:
     return Fraction(repr(float(value)))
 
 
-def _cost(found: int) -> int:
+def search_cost(found: int) -> int:
     """Of looking for one more instance. It rises, so that a budget soon stops a tissue that explodes."""
     return 1 + found // 200
 

@@ -17,7 +17,7 @@ Supply = Callable[[int, Term], int]
 
 
 class Want(NamedTuple):
-    """The goal of finding a term, or all those of an `each`."""
+    """A term to find, or all those of an `each`."""
 
     side: Side
     item: Counted | Each
@@ -37,7 +37,7 @@ class Want(NamedTuple):
 
 
 class Confirm(NamedTuple):
-    """The goal of comparing a matched term's computed fields, once they can be computed."""
+    """A matched term whose computed fields are to be compared, once they can be computed."""
 
     kind: Kind
     cell: int
@@ -46,7 +46,7 @@ class Confirm(NamedTuple):
     term: Term
 
 
-Goal = Want | Confirm | Range | Literal["partner", "state"]
+RulePart = Want | Confirm | Range | Literal["partner", "state"]
 
 
 class Read(NamedTuple):
@@ -57,17 +57,17 @@ class Read(NamedTuple):
 
 
 class Match:
-    """A match in the making. It is complete when no goal is left."""
+    """A match in the making. It is complete when no part of the rule is left unmatched."""
 
-    __slots__ = ("bindings", "goals", "home", "other", "problem", "reads")
+    __slots__ = ("bindings", "home", "other", "problem", "reads", "unmatched")
 
-    def __init__(self, home: int, other: int | None, bindings: Bindings, goals: tuple[Goal, ...]) -> None:
-        self.home, self.other, self.bindings, self.goals = home, other, bindings, goals
+    def __init__(self, home: int, other: int | None, bindings: Bindings, parts: tuple[RulePart, ...]) -> None:
+        self.home, self.other, self.bindings, self.unmatched = home, other, bindings, parts
         self.reads: tuple[Read, ...] = ()
         self.problem: str | None = None
 
-    def then(self, goals: tuple[Goal, ...], bindings: Bindings | None = None) -> "Match":
-        match = Match(self.home, self.other, self.bindings if bindings is None else bindings, goals)
+    def then(self, parts: tuple[RulePart, ...], bindings: Bindings | None = None) -> "Match":
+        match = Match(self.home, self.other, self.bindings if bindings is None else bindings, parts)
         match.reads, match.problem = self.reads, self.problem
         return match
 

@@ -21,6 +21,35 @@ class Candidate(NamedTuple):
     """What one application uses of the resources that may run out."""
     weight: Fraction
     """Of all the instances that it stands for."""
+    identities: list[Hashable]
+    """Theirs. The same set marks its counterpart in a cell that is alike."""
+
+
+class Supplies:
+    """The objects that some instances take."""
+
+    def __init__(self, instances: list[Instance], conditions: Conditions) -> None:
+        places: dict[Resource, int] = {}
+        self._takers = [
+            (
+                conditions.applies_once(one),
+                [(places.setdefault(key, len(places)), share) for key, share in one.takes.items()],
+            )
+            for one in instances
+            if one.takes
+        ]
+        self._objects = [(cell, term) for _, cell, term in places]
+
+    def usable(self, tissue: Tissue) -> tuple[int, ...]:
+        """How many there are of each, up to what the instances could take. Nothing else bears on a step."""
+        cells = tissue.cells
+        held = [cells[cell].objects[term] for cell, term in self._objects]
+        wanted = [0] * len(held)
+        for once, shares in self._takers:
+            most = 1 if once else min([held[place] // share for place, share in shares])
+            for place, share in shares:
+                wanted[place] += most * share
+        return tuple(map(min, held, wanted))
 
 
 def candidates_of(
@@ -34,18 +63,25 @@ def candidates_of(
         key = instance.number, instance.cells, frozenset(demands.items()), instance.outcome
         if twin := distinct.get(key):  # `a(x) a(y)` matches each pair twice
             distinct[key] = twin._replace(weight=twin.weight + instance.weight)
+            twin.identities.append(instance.identity)
             continue
         limits = (capacity(tissue, used) // share for used, share in demands.items() if used[0] != "cell")
         most = min(limits, default=1)  # an instance that nothing bounds is a fault
         if conditions.greedy and instance.fault:  # one application decides the step
             most = 1
-        distinct[key] = Candidate(instance, most, demands, instance.weight)
+        distinct[key] = Candidate(instance, most, demands, instance.weight, [instance.identity])
         for resource, share in demands.items():
             wanted[resource] += most * share
     scarce = {resource for resource, total in wanted.items() if total > capacity(tissue, resource)}
     return [
-        Candidate(instance, most, {key: share for key, share in demands.items() if key in scarce}, weight)
-        for instance, most, demands, weight in distinct.values()
+        Candidate(
+            instance,
+            most,
+            {key: share for key, share in demands.items() if key in scarce},
+            weight,
+            identities,
+        )
+        for instance, most, demands, weight, identities in distinct.values()
     ]
 
 
@@ -78,3 +114,12 @@ def bonds(candidate: Candidate, conditions: Conditions) -> Iterator[Hashable]:
     instance = candidate.instance
     if conditions.mode == "minimal" or (conditions.weak and instance.number in conditions.ranked):
         yield instance.home
+
+
+def group_key(group: list[Candidate], tissue: Tissue) -> Hashable:
+    """Equal for groups that fill in the same ways: the same instances, limits, and likeness of cells."""
+    limits = [
+        (one.instance, one.most, one.weight, *[(used, capacity(tissue, used)) for used in one.shares])
+        for one in group
+    ]
+    return tuple(limits), tissue.likeness({cell for one in group for cell in one.instance.cells})

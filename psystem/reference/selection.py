@@ -67,6 +67,12 @@ class Conditions:
             demands["step", 0, None] = 1
         return demands
 
+    def applies_once(self, instance: Instance) -> bool:
+        """Whether something other than its objects holds it to one application."""
+        return (
+            self.mode in ("flat", "sequential") or instance.rule.changes_cell or instance.channel is not None
+        )
+
     def are_open(self, addable: Collection[Instance]) -> list[bool]:
         """Which of the instances that could be added to a step may be drawn next."""
         present = defaultdict(set)

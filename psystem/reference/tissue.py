@@ -1,52 +1,60 @@
 """A configuration in the form that the plain matcher reads."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
 from psystem.model.configuration import ENVIRONMENT_ID, Cell, Channel, Configuration
 from psystem.model.terms import ENVIRONMENT, Head, Multiset, Term, Value
 
+Index = dict[tuple[Value, ...], dict[Term, None]]
+"""Terms, by their values at some positions."""
+
 
 class Contents:
     """A label and its objects. It never changes, and is compared by identity."""
 
+    __slots__ = ("_indexes", "label", "objects")
+
     def __init__(self, label: Term, objects: Multiset) -> None:
         self.label, self.objects = label, objects
+        self._indexes: dict[tuple[Head, tuple[int, ...]], Index] | None = None
 
-    @cached_property
+    @property
     def names(self) -> frozenset[str]:
-        return frozenset(term.name for term in self.objects)
+        return frozenset([term.name for term in self.objects])
 
-    @cached_property
-    def _indexes(self) -> dict[tuple[Head, tuple[int, ...]], dict[tuple[Value, ...], list[Term]]]:
-        return {}
-
-    def find(self, head: Head, known: dict[int, Value]) -> list[Term]:
+    def find(self, head: Head, known: dict[int, Value]) -> Collection[Term]:
         """The objects of one shape that have these values at these positions."""
+        if self._indexes is None:
+            self._indexes = {}
         index = self._indexes.get((head, tuple(known)))
         if index is None:
             index = self._indexes[head, tuple(known)] = {}
             name, arity = head
             for term in self.objects:
                 if term.name == name and len(term.fields) == arity:
-                    index.setdefault(tuple([term.fields[position] for position in known]), []).append(term)
-        return index.get(tuple(known.values()), [])
+                    index.setdefault(tuple([term.fields[position] for position in known]), {})[term] = None
+        return index.get(tuple(known.values()), ())
+
+    def forget_indexes(self) -> None:
+        self._indexes = None
 
 
 class Pool:
     """Makes one Contents for each label and multiset, so that equal cells are the same object."""
 
     def __init__(self) -> None:
-        self._by_hash: dict[int, list[Contents]] = {}  # a key of all the objects would triple the memory
+        self._by_hash: dict[int, Contents] = {}  # a key of all the objects would triple the memory
 
     def __call__(self, label: Term, objects: Multiset) -> Contents:
-        alike = self._by_hash.setdefault(hash((label, frozenset(objects.items()))), [])
-        for contents in alike:
-            if contents.label == label and contents.objects == objects:
+        place = hash((label, frozenset(objects.items())))
+        while contents := self._by_hash.get(place):
+            if contents.objects == objects and contents.label == label:
                 return contents
-        alike.append(Contents(label, objects))
-        return alike[-1]
+            place += 1
+        contents = self._by_hash[place] = Contents(label, objects)
+        return contents
 
 
 class Tissue(NamedTuple):
@@ -76,6 +84,13 @@ class Tissue(NamedTuple):
     def shape(self) -> Hashable:
         """Equal for the tissues of one Pool that differ only in their cells' ids."""
         return tuple(sorted(self.cells.values(), key=id)), self.states
+
+    def likeness(self, cells: Iterable[int]) -> tuple[tuple[int, ...], ...]:
+        """Each set of two or more of these cells that have the same Contents."""
+        alike: dict[Contents, list[int]] = {}
+        for cell in sorted(cells):
+            alike.setdefault(self.cells[cell], []).append(cell)
+        return tuple([tuple(same) for same in alike.values() if len(same) > 1])
 
     def name(self, cell: int) -> str:
         return "the environment" if cell == ENVIRONMENT_ID else f"cell {self.cells[cell].label} #{cell}"

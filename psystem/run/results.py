@@ -1,23 +1,56 @@
-"""The result of a computation: what its output cells hold, whatever their ids."""
+"""The result of a computation: what its output cells hold, whatever their ids, or else its answer."""
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
 from psystem.model.configuration import multiset_to_dict
+from psystem.model.model import Model, ObjectSet
 from psystem.model.terms import Multiset, Term, format_multiset, term_order
 
-Result = frozenset[tuple[tuple[Term, frozenset[tuple[Term, int]]], int]]
+Objects = frozenset[tuple[Term, int]]
+Cells = frozenset[tuple[tuple[Term, Objects], int]]
 """Each label and multiset, with how many cells have them."""
 
 
-def result_of(cells: Iterable[tuple[Term, Multiset]]) -> Result:
-    return frozenset(Counter((label, frozenset(objects.items())) for label, objects in cells).items())
+@dataclass(frozen=True, slots=True)
+class Result:
+    """Two are equal if their answers are, or in a model that declares none, their output cells."""
+
+    compared: Objects | Cells
+    cells: Cells = field(compare=False)
+    """With an answer, only its objects."""
+    answer: Multiset | None = field(compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        answer = {} if self.answer is None else {"answer": multiset_to_dict(self.answer)}
+        return {"output": result_to_list(self), **answer}
+
+
+def answer_in(answer: ObjectSet, multisets: Iterable[Multiset]) -> Multiset:
+    """The objects of an answer, from all the output cells together."""
+    found: Multiset = {}
+    for objects in multisets:
+        for term, count in objects.items():
+            if term in answer:
+                found[term] = found.get(term, 0) + count
+    return found
+
+
+def result_of(model: Model, output: Iterable[tuple[Term, Multiset]]) -> Result:
+    answer = None
+    if model.answer is not None:
+        output = [(label, answer_in(model.answer, [objects])) for label, objects in output]
+        output = [cell for cell in output if cell[1]] or output[:1]
+        answer = answer_in(model.answer, (objects for _, objects in output))
+    cells = frozenset(Counter((label, frozenset(objects.items())) for label, objects in output).items())
+    return Result(cells if answer is None else frozenset(answer.items()), cells, answer)
 
 
 def result_cells(result: Result) -> list[tuple[Term, Multiset, int]]:
     """In a fixed order."""
-    cells = [(label, dict(objects), copies) for (label, objects), copies in result]
+    cells = [(label, dict(objects), copies) for (label, objects), copies in result.cells]
     return sorted(cells, key=lambda cell: (term_order(cell[0]), format_multiset(cell[1])))
 
 

@@ -17,6 +17,7 @@ from psystem.model.tree import object_terms
 from psystem.reference.chances import next_step_chances
 from psystem.reference.effort import BudgetSpent, Meter
 from psystem.reference.enumerator import Enumerator
+from psystem.reference.matcher import Matcher
 from psystem.reference.tissue import Pool, Tissue
 from psystem.reference.transition import add_effects, apply
 from psystem.run.run import Run
@@ -85,19 +86,23 @@ def check_enumerator(model, steps=3):
     for _ in range(steps):
         if not (found := oracle.successors(tissue)):
             break
-        literal = literal_steps(model, tissue, oracle.enumerator.matcher.all_instances(tissue))
+        literal = literal_steps(model, tissue, Matcher(model).all_instances(tissue))
         if literal is not None:
             effects = (add_effects(Counter(step).items()) for step in literal)
             assert found.keys() == oracle.results(tissue, effects).keys()
-            chances = next_step_chances(model, tissue.configuration(model.initial.channels))
-            drawn = (
-                ERROR if isinstance(one, str) else Tissue.of(one, oracle.pool).shape() for one, _ in chances
-            )
-            assert (set(drawn), sum(chance for _, chance in chances)) == (found.keys(), 1)
+            merged, apart = (chances_by_shape(oracle, tissue, by_id) for by_id in (False, True))
+            assert (merged.keys(), sum(merged.values()), merged) == (found.keys(), 1, apart)
             compared += 1
         if not (tissue := next(filter(None, reversed(found.values())), None)):
             break
     return compared
+
+
+def chances_by_shape(oracle, tissue, by_id):
+    chances, configuration = Counter(), tissue.configuration(oracle.model.initial.channels)
+    for result, chance in next_step_chances(oracle.model, configuration, by_id=by_id):
+        chances[ERROR if isinstance(result, str) else Tissue.of(result, oracle.pool).shape()] += chance
+    return chances
 
 
 def check_bundles(model, depth=3):

@@ -160,7 +160,8 @@ def test_bundles_can_be_turned_off(cli, rule_file):
 def test_sat_gives_one_answer_however_it_chooses():
     found = psystem.load("sat", ROOT / "examples" / "satisfiable.cnf").explore().to_dict()
     assert (found["confluent"], found["complete"]) == ("yes", True)
-    assert found["results"] == [{"output": [{"label": "env", "objects": {"yes": 1}}], "steps": [32]}]
+    output = [{"label": "env", "objects": {"yes": 1}}]
+    assert found["results"] == [{"output": output, "answer": {"yes": 1}, "steps": [32], "chance": 1}]
 
 
 def test_an_error_on_one_path_does_not_hide_the_others(cli, rule_file):

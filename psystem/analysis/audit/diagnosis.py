@@ -67,7 +67,8 @@ class StoredContents(Contents):
     """A cell of a snapshot, decoded only if it is looked into."""
 
     def __init__(self, label: Term, cell: int, snapshot: Snapshot, meter: Meter) -> None:
-        self.label, self._cell, self._snapshot, self._meter = label, cell, snapshot, meter
+        self.label, self._indexes = label, None
+        self._cell, self._snapshot, self._meter = cell, snapshot, meter
 
     @cached_property
     def objects(self) -> Multiset:  # type: ignore[override]

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 
 from psystem.analysis.audit.reasons import Reason, describe, explain_priority, explain_shortage
 from psystem.analysis.audit.recorded_step import Situation
-from psystem.analysis.exploration.witness import other_cells, own_changes
 from psystem.errors import RunError
 from psystem.model.model import Model
 from psystem.model.terms import Term
@@ -15,6 +14,7 @@ from psystem.reference.matcher import Matcher
 from psystem.reference.selection import Conditions, Resource, Selection
 from psystem.reference.tissue import Tissue
 from psystem.reference.transition import add_effects, apply
+from psystem.trace.chosen_steps import other_cells, own_changes
 from psystem.trace.steps import Application, Change
 
 Amounts = dict[tuple[str, int, Term], int]

@@ -3,24 +3,31 @@
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, cached_property
-from graphlib import CycleError, TopologicalSorter
+from functools import cached_property
 from itertools import islice
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from psystem.analysis.exploration.configuration_sets import Bundler
-from psystem.analysis.exploration.search import Search, count_rules
+from psystem.analysis.exploration.chances import Chances, chances_in
+from psystem.analysis.exploration.checking import Judgement, judge
+from psystem.analysis.exploration.configuration_sets import SetStepper
+from psystem.analysis.exploration.counterexample import Counterexample
+from psystem.analysis.exploration.output import Output
+from psystem.analysis.exploration.paths import ancestors, before_any_cycle, shortest_loop
+from psystem.analysis.exploration.recogniser import Recognition, recognise
+from psystem.analysis.exploration.search import Bounds, Search
+from psystem.analysis.exploration.weighed_sets import WeighingStepper
 from psystem.errors import PSystemError
-from psystem.language.evaluation.evaluator import Evaluator
+from psystem.garbage import collector_paused
+from psystem.language.evaluation.claims import claim_applies
 from psystem.limits import Limits
 from psystem.model.configuration import Configuration
 from psystem.model.model import Model
 from psystem.reference.effort import BudgetSpent
 from psystem.reference.enumerator import Enumerator
 from psystem.reference.tissue import Tissue
-from psystem.run.results import Result, result_of, result_to_list
+from psystem.run.results import Result
 
 if TYPE_CHECKING:
     import networkx
@@ -34,10 +41,11 @@ BUNDLE_ABOVE = 100
 class Exploration:
     """The computation graph, and what it tells. Its nodes are numbered in the order found, from 0."""
 
-    def __init__(self, search: Search) -> None:
-        self._search, self.model, self.nodes = search, search.bundler.model, search.nodes
-        self.depth, self.budget = search.depth, search.budget
-        self.closed = all(node.finished for node in self.nodes)
+    def __init__(self, search: Search, output: Output) -> None:
+        self._search, self._output = search, output
+        self.model, self.nodes = search.stepper.model, search.nodes
+        self.depth, self.budget = search.bounds.depth, search.bounds.budget
+        self.closed = search.closed
         """Whether every reachable configuration was seen."""
         self.stopped: Literal["budget", "depth"] | None = (
             "budget" if search.out_of_budget else None if self.closed else "depth"
@@ -50,10 +58,10 @@ class Exploration:
     @cached_property
     def successors(self) -> list[Configuration]:
         """Those after one step, up to the budget."""
-        bundler, found = self._search.bundler, {}
+        stepper, found = self._search.stepper, {}
         self._search.allow(1)
         tissues = (
-            one for node in self.nodes[0].successors for one in bundler.members(self.nodes[node].bundle)
+            one for node in self.nodes[0].successors for one in stepper.members(self.nodes[node].bundle)
         )
         with suppress(BudgetSpent):
             for tissue in islice(tissues, self.budget):
@@ -64,9 +72,8 @@ class Exploration:
     def halting(self) -> dict[int, list[int]]:
         """For each halting node, every number of steps that reaches it, up to the depth and the budget."""
         steps = {number: [node.step] for number, node in enumerate(self.nodes) if node.halting}
-
         self._search.allow(1)
-        useful, frontier, room = self._ancestors(set(steps)), {0}, self.budget
+        useful, frontier, room = ancestors(self._onward, steps), {0}, self.budget
         with suppress(BudgetSpent):
             for step in range(1, self.depth + 1):
                 onward = [self.nodes[number].successors for number in frontier]
@@ -81,20 +88,16 @@ class Exploration:
 
     @cached_property
     def results(self) -> dict[Result, list[int]]:
-        """The halting nodes that give each output, the nearest first."""
-        evaluator, results = Evaluator(self.model.params), defaultdict(list)
-        is_output = cache(lambda label: evaluator.match(self.model.output, label) is not None)
+        """The halting nodes that give each output, or each answer; the nearest first."""
+        results = defaultdict(list)
         for number, node in enumerate(self.nodes):
             if node.halting:
-                cells = node.bundle.tissue.cells.values()
-                results[result_of((one.label, one.objects) for one in cells if is_output(one.label))].append(
-                    number
-                )
+                results[self._output.result(node.bundle.tissue)].append(number)
         return dict(results)
 
     @property
     def confluent(self) -> Literal["yes", "no", "unknown"]:
-        """Whether all the computations that halt give the same output."""
+        """Whether all the computations that halt give the same output, or the same answer."""
         return "no" if len(self.results) > 1 else "yes" if self.closed else "unknown"
 
     @cached_property
@@ -103,35 +106,69 @@ class Exploration:
         return {node.error: node.step + 1 for node in reversed(self.nodes) if node.error}
 
     @cached_property
-    def _order(self) -> tuple[list[int], list[int]]:
-        """The nodes, successors first, or else a cycle."""
-        sorter = TopologicalSorter({number: node.successors for number, node in enumerate(self.nodes)})
-        try:
-            return list(sorter.static_order()), []
-        except CycleError as error:
-            return [], error.args[1][:0:-1]
+    def _onward(self) -> list[dict[int, float]]:
+        return [node.successors for node in self.nodes]
+
+    @cached_property
+    def _order(self) -> list[int]:
+        return before_any_cycle(self._onward)
 
     @cached_property
     def cycle(self) -> list[int]:
         """The nodes of one cycle, from the one nearest the start. With one, some computation never halts."""
-        nodes = self._order[1]
-        first = nodes.index(min(nodes)) if nodes else 0
-        return nodes[first:] + nodes[:first]
+        loop = shortest_loop(self._onward) if len(self._order) < len(self.nodes) else None
+        return loop[1] if loop else []
 
     @cached_property
     def complete(self) -> bool:
         """Whether every computation ends within the depth."""
+        if not self.closed or self.cycle:
+            return False
         longest: dict[int, int] = {}
-        for number in self._order[0]:
+        for number in reversed(self._order):
             node = self.nodes[number]
             longest[number] = max((longest[after] + 1 for after in node.successors), default=bool(node.error))
-        return self.closed and not self.cycle and longest[0] <= self.depth
+        return longest[0] <= self.depth
+
+    @cached_property
+    @collector_paused()
+    def chances(self) -> Chances:
+        """Under the law of choice: of each result, of never halting and of an error."""
+        search = self._search
+        if not (self.results or self.errors or self.cycle):
+            return Chances({}, 0.0, 0.0, 1.0, None)
+        if any(node.bundle.loose for node in self.nodes):
+            steps = self.steps_to(list(self.halting))
+            if self.complete and not self.errors and len(self.results) == len(steps) == 1:
+                return Chances(dict.fromkeys(self.results, 1.0), 0.0, 0.0, 0.0, float(steps[0]))
+            search = Search(
+                WeighingStepper(Enumerator(self.model), search.bounds.bundle_above), search.bounds
+            )
+            search.run()
+        search.weigh_the_rest()
+        return chances_in(search.nodes, self._output.result)
+
+    @cached_property
+    def recogniser(self) -> Recognition | None:
+        """Whether every computation halts with the same one answer, given in its last step.
+
+        None if the model declares no `answer`.
+        """
+        if self.model.answer is None:
+            return None
+        return recognise(self._search, self._output, self.results, self.cycle)
+
+    @cached_property
+    def claims(self) -> list[Judgement]:
+        """The model's claims, judged on every computation."""
+        claims = (claim for claim in self.model.claims if claim_applies(claim, self.model.params))
+        return [judge(claim, self._search) for claim in claims]
 
     @cached_property
     def witnesses(self) -> list[list[dict[str, int]]]:
         """Two computations with different outputs, as the rules applied in each step; else nothing."""
         ends = [nodes[0] for nodes in islice(self.results.values(), 2)] if self.confluent == "no" else []
-        return [[dict(count_rules(chosen)) for _, chosen in self._search.computation(end)] for end in ends]
+        return [self._reaching(end).rules for end in ends]
 
     def write_witnesses(self, folder: str | Path) -> list[Path]:
         """Traces of two computations with different outputs; none unless `confluent` is "no"."""
@@ -143,25 +180,40 @@ class Exploration:
             self.write_trace(nodes[0], path)
         return paths
 
+    def write_counterexamples(self, folder: str | Path, claims: bool = True) -> list[Path]:
+        """Traces of the computations in which a claim fails, or that show it to be no recogniser."""
+        examples = {
+            f"claim-{number}": one.counterexample
+            for number, one in enumerate(self.claims if claims else (), 1)
+        }
+        examples["recogniser"] = self.recogniser.counterexample if self.recogniser else None
+        paths = []
+        for name, example in examples.items():
+            if example:
+                Path(folder).mkdir(parents=True, exist_ok=True)
+                paths.append(Path(folder, f"{name}.trace"))
+                example.write_trace(paths[-1])
+        return paths
+
     def write_trace(self, node: int, path: str | Path) -> None:
         """A trace of a shortest computation that reaches a node which is not a bundle."""
-        from psystem.analysis.exploration.witness import write_steps
-
         if node not in range(len(self.nodes)):
             raise PSystemError(f"There is no node {node!r}: the nodes are 0 to {len(self.nodes) - 1}.")
         if self.nodes[node].bundle.loose:
             raise PSystemError(
                 f"Node {node} is a bundle of configurations, so no one computation reaches it."
             )
-        write_steps(path, self.model, self._search.computation(node), self.nodes[node].halting)
+        self._reaching(node).write_trace(path)
 
     def graph(self) -> "networkx.DiGraph":
         """The nodes, and an edge for each step, with attributes that are plain text and numbers."""
         from psystem.analysis.exploration.graph import computation_graph
 
-        return computation_graph(self.model, self.nodes)
+        self._search.weigh_the_rest()
+        return computation_graph(self._search)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, claims: bool = False) -> dict[str, Any]:
+        """With `claims`, those are judged too."""
         halting: list[dict[str, Any]] = []
         for node, steps in self.halting.items():
             configuration = self.configuration(node).to_dict()
@@ -177,14 +229,17 @@ class Exploration:
             "bundles": sum(bool(node.bundle.loose) for node in self.nodes),
             "confluent": self.confluent,
             "results": [
-                {"output": result_to_list(result), "steps": self.steps_to(nodes)}
+                {**result.to_dict(), "steps": self.steps_to(nodes), **self.chances.of_result(result)}
                 for result, nodes in self.results.items()
             ],
+            **self.chances.to_dict(),
+            **(self.recogniser.to_dict() if self.recogniser else {"recogniser": None}),
             "witnesses": self.witnesses,
             "cycle": {"from_step": self.nodes[self.cycle[0]].step, "length": len(self.cycle)}
             if self.cycle
             else None,
             "errors": [{"step": step, "message": message} for message, step in self.errors.items()],
+            **({"claims": [judgement.to_dict() for judgement in self.claims]} if claims else {}),
         }
 
     def steps_to(self, nodes: list[int]) -> list[int]:
@@ -197,17 +252,8 @@ class Exploration:
     def _plain(self, tissue: Tissue) -> Configuration:
         return tissue.configuration(self.model.initial.channels)
 
-    def _ancestors(self, targets: set[int]) -> set[int]:
-        before = defaultdict(list)
-        for number, node in enumerate(self.nodes if targets else ()):
-            for after in node.successors:
-                before[after].append(number)
-        pending = list(targets)
-        while pending:
-            fresh = [number for number in before[pending.pop()] if number not in targets]
-            targets.update(fresh)
-            pending += fresh
-        return targets
+    def _reaching(self, node: int) -> Counterexample:
+        return Counterexample.ending_in(self._search, self._search.path_to(node))
 
 
 def explore(
@@ -228,6 +274,10 @@ def explore(
     for name, value, least in (("depth", depth, 0), ("budget", budget, 1)):
         if not isinstance(value, Integral) or value < least:
             raise PSystemError(f"The {name} must be a whole number, {least} or more, not {value!r}.")
-    search = Search(Bundler(Enumerator(model), bundle_above), int(depth), int(budget))
-    search.run(limits, progress)
-    return Exploration(search)
+    output = Output(model)
+    stepper = SetStepper(
+        Enumerator(model), bundle_above, None if model.answer is None else output.answer_in_cell
+    )
+    search = Search(stepper, Bounds(int(depth), int(budget), bundle_above, limits, progress))
+    search.run()
+    return Exploration(search, output)

@@ -1,34 +1,52 @@
-"""What `psystem explore` prints, and the files that it writes the graph to."""
+"""What `psystem explore` prints."""
 
-import json
 import math
-import textwrap
-from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
+from psystem.analysis.exploration.checking import Judgement
+from psystem.analysis.exploration.counterexample import Counterexample
 from psystem.analysis.exploration.explore import Exploration
-from psystem.errors import PSystemError
 from psystem.language.notation.printer import format_pattern
 from psystem.model.overview import MOST_ROWS, overview
+from psystem.run.results import Result
 from psystem.text.display import Display, Entry
-from psystem.text.wording import counted, listing
+from psystem.text.wording import counted
 from psystem.view.terminal.results import format_numbers, result_words
 from psystem.view.terminal.steps import format_totals
 
-if TYPE_CHECKING:
-    import networkx
-
 MOST_STEPS = 8
 MOST_ERRORS = 5
+MOST_WORDS = 60
 MOST_CONFIGURATIONS = 4
+VERDICTS = {"holds": "holds", "fails": "FAILS", "unknown": "unknown"}
+UNKNOWN = {
+    "budget": "Unknown: no failure was found within the budget. Raise --budget to look further.",
+    "depth": "Unknown: no failure was found within the depth. Raise --depth to look further.",
+    None: "Unknown: a claim speaks of the computations that halt, and none does.",
+}
 
 
 def format_exploration(exploration: Exploration) -> str:
     displays = [Display(_title(exploration), notes=list(_verdicts(exploration)))]
     if exploration.results:
         displays.append(_results(exploration))
+    if notes := list(_chances(exploration)):
+        displays.append(Display(notes=notes))
     displays += _witnesses(exploration) if exploration.witnesses else _halting(exploration)
+    if exploration.recogniser and (example := exploration.recogniser.counterexample):
+        displays.append(_counterexample("Not a recogniser", example))
+    return "\n\n".join(map(repr, displays))
+
+
+def format_claims(judgements: list[Judgement]) -> str:
+    rows = [[VERDICTS[judgement.verdict], judgement.says] for judgement in judgements]
+    unknown = dict.fromkeys(UNKNOWN[one.stopped] for one in judgements if one.verdict == "unknown")
+    displays = [Display("Claims, in every computation", rows=rows, notes=list(unknown), indent=" ")]
+    displays += [
+        _counterexample(f"Counterexample to claim {number}", judgement.counterexample)
+        for number, judgement in enumerate(judgements, 1)
+        if judgement.counterexample
+    ]
     return "\n\n".join(map(repr, displays))
 
 
@@ -63,26 +81,73 @@ def _verdicts(exploration: Exploration) -> Iterator[str]:
         yield f"Error: a computation stops in step {step:,}: {message}"
     if (hidden := len(exploration.errors) - MOST_ERRORS) > 0:
         yield f"Not shown: {counted(hidden, 'more error')}."
-    results = len(exploration.results)
+    results, result = len(exploration.results), _compared(exploration)
     because = {
-        "no": f"there are {'' if exploration.closed else 'at least '}{results:,} different outputs",
-        "yes": "every computation that halts gives the same output"
+        "no": f"there are {'' if exploration.closed else 'at least '}{results:,} different {result}s",
+        "yes": f"every computation that halts gives the same {result}"
         if results
         else "but no computation halts",
-        "unknown": "one output so far" if results else "no computation has halted so far",
+        "unknown": f"one {result} so far" if results else "no computation has halted so far",
     }
     yield f"Confluent: {exploration.confluent} ({because[exploration.confluent]})."
+    if recogniser := exploration.recogniser:
+        yield f"Recogniser: {recogniser.verdict} ({recogniser.reason})."
+
+
+def _compared(exploration: Exploration) -> str:
+    return "output" if exploration.model.answer is None else "answer"
 
 
 def _results(exploration: Exploration) -> Display:
-    results = list(exploration.results.items())
+    results, chances = list(exploration.results.items()), exploration.chances
+
+    def chance(result: Result) -> str:
+        known = chances.results.get(result, 0)
+        return f"{known:.9g}" if chances.exact else f"at least {known:.9g}" if known else "unknown"
+
+    if len(results) > MOST_ROWS:
+        results.sort(key=lambda entry: -chances.results.get(entry[0], 0))
     rows: list[list[Entry]] = [
-        [format_numbers(exploration.steps_to(nodes)), f"{len(nodes):,}", result_words(result)]
+        [chance(result), format_numbers(exploration.steps_to(nodes)), f"{len(nodes):,}", result_words(result)]
         for result, nodes in results[:MOST_ROWS]
     ]
-    hidden = len(results) - len(rows)
-    notes = [f"Not shown: {counted(hidden, 'more output')}. --json has them all."] if hidden else []
-    return Display("", ["steps", "halting configurations", "output"], rows, notes)
+    hidden, compared = len(results) - len(rows), _compared(exploration)
+    notes = [f"Not shown: {counted(hidden, f'more {compared}')}. --json has them all."] if hidden else []
+    return Display("", ["chance", "steps", "halting configurations", compared], rows, notes)
+
+
+def _chances(exploration: Exploration) -> Iterator[str]:
+    chances = exploration.chances
+    at_least = "" if chances.exact else "at least "
+    if exploration.cycle and (chances.exact or chances.never_halting):
+        yield f"Chance of never halting: {at_least}{chances.never_halting:.9g}."
+    if chances.error:
+        yield f"Chance of an error: {at_least}{chances.error:.9g}."
+    if chances.expected_steps is not None and len(exploration.steps_to(list(exploration.halting))) != 1:
+        among = ", among the computations that halt" if chances.never_halting or chances.error else ""
+        yield f"Expected steps{among}: {chances.expected_steps:,.9g}."
+    if not chances.exact and chances.undecided < 1:
+        yield f"Chance of the computations that were not followed to their end: {chances.undecided:.9g}."
+    elif not chances.exact and exploration.closed:
+        yield "The chances take too much work to compute. Estimate them with `psystem run --runs N`."
+
+
+def _counterexample(title: str, example: Counterexample) -> Display:
+    """Its last steps, and where they lead."""
+    numbered = list(enumerate(example.rules, 1))
+    rows: list[list[Entry]] = [
+        [f"step {step}", format_totals(rules, False)] for step, rules in numbered[-MOST_STEPS:]
+    ]
+    if hidden := len(numbered) - len(rows):
+        rows.insert(0, ["...", counted(hidden, "earlier step")])
+    words = example.last_configuration.split()
+    words[MOST_WORDS:] = ["..."] * (len(words) > MOST_WORDS)
+    rows.append(["halts in" if example.ending == "halts" else "reaches" if numbered else "starts in", words])
+    if example.ending == "loops":
+        rows.append(["repeats", f"from step {(example.loop_start or 0) + 1:,} on, for ever"])
+    elif example.error:
+        rows.append(["then fails", example.error.split()])
+    return Display(f"{title}: {counted(example.steps, 'step')}", (), rows, indent=" ")
 
 
 def _witnesses(exploration: Exploration) -> Iterator[Display]:
@@ -104,7 +169,10 @@ def _witnesses(exploration: Exploration) -> Iterator[Display]:
 
 def _halting(exploration: Exploration) -> Iterator[Display]:
     """Where the output says nothing, as in a model that names none, the configurations do."""
-    if any(objects for result in exploration.results for (_, objects), _ in result):
+    if any(
+        result.answer is not None or any(cell[1] for cell, _ in result.cells)
+        for result in exploration.results
+    ):
         return
     halting = list(exploration.halting.items())
     for node, steps in halting[:MOST_CONFIGURATIONS]:
@@ -117,35 +185,3 @@ def _halting(exploration: Exploration) -> Iterator[Display]:
         yield Display(
             notes=[*notes, f"The output, {output}, is empty in all of them. Name a cell under `output:`."]
         )
-
-
-def graph_writer(path: Path) -> Callable[["networkx.DiGraph", Path], object]:
-    import networkx as nx
-
-    writers: dict[str, Callable[[nx.DiGraph, Path], object]] = {
-        ".graphml": nx.write_graphml,
-        ".gexf": nx.write_gexf,
-        ".gml": nx.write_gml,
-        ".json": lambda graph, path: path.write_text(json.dumps(nx.adjacency_data(graph)), encoding="utf-8"),
-        ".dot": lambda graph, path: path.write_text("\n".join(_dot_lines(graph)), encoding="utf-8"),
-    }
-    if path.suffix.lower() not in writers:
-        raise PSystemError(
-            f"The name of a graph's file must end in {listing(writers, 'or')}, but this is {path}."
-        )
-    return writers[path.suffix.lower()]
-
-
-def _dot_lines(graph: "networkx.DiGraph") -> Iterator[str]:
-    """NetworkX cannot write DOT without a further package."""
-    from psystem.view.export.dot import quoted
-
-    yield 'digraph {\nnode [shape=box, style=rounded, fontname="Helvetica"];'
-    yield 'edge [fontname="Helvetica", fontsize=10];'
-    for number, node in graph.nodes.items():
-        style = ", peripheries=2" * node["halting"] + ', style="rounded,dashed"' * (not node["finished"])
-        style += ", color=red" * bool(node["error"])
-        yield f"{number} [label={quoted(textwrap.wrap(node['configuration'], 40, max_lines=12))}{style}];"
-    for source, target, rules in graph.edges.data("rules"):
-        yield f"{source} -> {target} [label={quoted([f' {line} ' for line in textwrap.wrap(rules, 30)])}];"
-    yield "}\n"

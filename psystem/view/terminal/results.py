@@ -13,7 +13,9 @@ MOST_RUNS_OF_NUMBERS = 5
 
 
 def result_words(result: Result) -> list[str]:
-    """`out: a b; spare (2 cells): c`."""
+    """`out: a b; spare (2 cells): c`, or the answer."""
+    if result.answer is not None:
+        return object_words(result.answer, False) if result.answer else ["no answer"]
     cells, words = result_cells(result), []
     for label, objects, copies in cells[:MOST_CELLS]:
         words += [

@@ -1,4 +1,4 @@
-"""Steps that the enumerator found, as the records of a trace."""
+"""Steps that the plain matcher found, as the records of a trace."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -47,12 +47,14 @@ def other_cells(model: Model, tissue: Tissue, chosen: Chosen) -> list[int]:
     daughters = {parent: daughter for daughter, parent in enumerate(parents, tissue.next_id)}
 
     changing = (instance for instance, _ in chosen if instance.rule.changes_cell)
-    fates = {cell: fate for instance in changing for role, cell, fate in instance.effect if role == "fate"}
+    changes = {
+        cell: change for instance in changing for role, cell, change in instance.effect if role == "change"
+    }
     scene = Scene(tissue, {})
 
     def other(instance: Instance) -> int:
         if instance.rule.kind == "dissolve":
-            return last_heir(model, scene, fates, instance.home)
+            return last_heir(model, scene, changes, instance.home)
         if instance.rule.splits:
             return daughters[instance.home]
         return NO_CELL if instance.other is None else instance.other
