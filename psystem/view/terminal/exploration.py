@@ -113,7 +113,11 @@ def _results(exploration: Exploration) -> Display:
     ]
     hidden, compared = len(results) - len(rows), _compared(exploration)
     notes = [f"Not shown: {counted(hidden, f'more {compared}')}. --json has them all."] if hidden else []
-    return Display("", ["chance", "steps", "halting configurations", compared], rows, notes)
+    first = int(
+        len(rows) == 1 and chances.results.get(results[0][0]) == 1
+    )  # a certain result needs no chance
+    header = ["chance", "steps", "halting configurations", compared]
+    return Display("", header[first:], [row[first:] for row in rows], notes)
 
 
 def _chances(exploration: Exploration) -> Iterator[str]:
