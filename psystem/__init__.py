@@ -7,9 +7,9 @@ from psystem.errors import PSystemError
 from psystem.limits import Limits
 
 if TYPE_CHECKING:
-    from psystem.api import Run, System, load, open_trace
+    from psystem.api import Run, System, load, loads, open_trace
 
-__all__ = ["Limits", "PSystemError", "Run", "System", "load", "open_trace"]
+__all__ = ["Limits", "PSystemError", "Run", "System", "load", "loads", "open_trace"]
 
 
 def __getattr__(name: str) -> Any:

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import html
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from psystem.data.reader import read_dataset
-from psystem.language.loader import load_model
+from psystem.language.loader import load_model, load_model_text
 from psystem.limits import Limits
-from psystem.model.configuration import Configuration
 from psystem.model.model import Model, Param
-from psystem.run import run as analysis
+from psystem.run import run as runs
+from psystem.view.pictured import MAX_PICTURED, PicturedConfiguration, preformatted
 from psystem.view.terminal.summary import describe_model, run_summary
 
 if TYPE_CHECKING:
@@ -20,19 +20,33 @@ if TYPE_CHECKING:
     from psystem.view.notebook import Trace
 
 
-class Printable:
+class Pictured(ABC):
+    """A notebook shows it as a picture of the tissue, above its text."""
+
+    @abstractmethod
+    def _repr_svg_(self) -> str | None: ...
+
     def _repr_html_(self) -> str:
-        return f'<pre class="tex2jax_ignore mathjax_ignore">{html.escape(repr(self))}</pre>'
+        return (self._repr_svg_() or "") + preformatted(repr(self))
 
 
-class Run(analysis.Run, Printable):
+class Run(runs.Run, Pictured):
     """One computation. It prints as `psystem run` does; `step()` and `advance()` take it further."""
+
+    @property
+    def configuration(self) -> PicturedConfiguration:
+        plain = super().configuration
+        return self._current("pictured", lambda: PicturedConfiguration.of(plain, self.model))
 
     def __repr__(self) -> str:
         return run_summary(self)
 
+    def _repr_svg_(self) -> str | None:
+        size = sum(map(len, self.snapshot().tables.values()))  # known before any of it is a Python object
+        return self.configuration._repr_svg_() if size <= MAX_PICTURED else None
 
-class System(Printable):
+
+class System(Pictured):
     """A loaded rule file, ready to run any number of times."""
 
     def __init__(self, model: Model, limits: Limits = Limits()) -> None:
@@ -43,8 +57,8 @@ class System(Printable):
         return self.model.params
 
     @property
-    def initial(self) -> Configuration:
-        return self.model.initial
+    def initial(self) -> PicturedConfiguration:
+        return PicturedConfiguration.of(self.model.initial, self.model)
 
     def run(
         self,
@@ -69,13 +83,31 @@ class System(Printable):
     def __repr__(self) -> str:
         return "\n".join(filter(None, [describe_model(self.model), self.model.description]))
 
+    def _repr_svg_(self) -> str | None:
+        return self.initial._repr_svg_()
+
 
 def load(
     rules: str | Path, data: Any = None, params: Mapping[str, Any] | None = None, limits: Limits = Limits()
 ) -> System:
     """`rules` is a path or a shipped model's name; `data` a path, a 2-D array or a DataFrame."""
-    values = None if data is None else read_dataset(data).values
-    return System(load_model(rules, values, params, limits), limits)
+    return System(load_model(rules, _values(data), params, limits), limits)
+
+
+def loads(
+    text: str,
+    data: Any = None,
+    params: Mapping[str, Any] | None = None,
+    limits: Limits = Limits(),
+    *,
+    name: str = "<text>",
+) -> System:
+    """Load a rule file's text, as if from a file called `name` in the working folder: `x.pli` is P-Lingua."""
+    return System(load_model_text(text, _values(data), params, limits, name=name), limits)
+
+
+def _values(data: Any) -> Any:
+    return None if data is None else read_dataset(data).values
 
 
 def open_trace(path: str | Path) -> Trace:

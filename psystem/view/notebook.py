@@ -1,16 +1,20 @@
 """A trace for use from Python: it prints well, and offers what `psystem show` does."""
 
+from collections.abc import Iterable
+
+from psystem.errors import LimitError
 from psystem.text.display import Display
 from psystem.trace import reader
 from psystem.trace.query import CellChoice, ObjectChoice, Query
 from psystem.trace.steps import Step
 from psystem.trace.stepset import StepSet
+from psystem.view.pictured import MAX_FRAMED_BYTES, PicturedConfiguration, folded, framed, preformatted
 from psystem.view.terminal import traces
 
 StepChoice = int | str | None
 
 
-class Page(tuple[Display, ...]):
+class Displays(tuple[Display, ...]):
     """Displays one after another."""
 
     def __repr__(self) -> str:
@@ -41,9 +45,9 @@ class Trace(reader.Trace):
         cell: CellChoice = None,
         objects: ObjectChoice = None,
         full: bool = False,
-    ) -> Page:
+    ) -> Displays:
         """What a step, or steps such as "3..7", took and made."""
-        return Page(traces.show_diffs(Query(self, cell, objects), self._chosen(steps), full))
+        return Displays(traces.show_diffs(Query(self, cell, objects), self._chosen(steps), full))
 
     def table(
         self,
@@ -52,15 +56,20 @@ class Trace(reader.Trace):
         cell: CellChoice = None,
         objects: ObjectChoice = None,
         full: bool = False,
-    ) -> Page:
+    ) -> Displays:
         """A row for each step, with the rules that applied."""
-        return Page(traces.show_table(Query(self, cell, objects), self._chosen(steps), full))
+        return Displays(traces.show_table(Query(self, cell, objects), self._chosen(steps), full))
 
     def history(
         self, cell: str | int, steps: StepChoice = None, *, objects: ObjectChoice = None, full: bool = False
-    ) -> Page:
+    ) -> Displays:
         """All that happened to one cell, and to its ancestors before it."""
-        return Page(traces.show_history(Query(self, cell, objects), self._chosen(steps), full))
+        return Displays(traces.show_history(Query(self, cell, objects), self._chosen(steps), full))
+
+    def configuration(
+        self, step: int | None = None, *, cells: Iterable[int] | None = None
+    ) -> PicturedConfiguration:
+        return PicturedConfiguration.of(super().configuration(step, cells=cells))
 
     def step(self, number: int) -> Step:
         shown = ShownStep(*super().step(number))
@@ -77,7 +86,14 @@ class Trace(reader.Trace):
         return repr(traces.show_summary(self))
 
     def _repr_html_(self) -> str:
-        return traces.show_summary(self)._repr_html_()
+        from psystem.view.page.document import make_page
+
+        summary = traces.show_summary(self)._repr_html_()
+        try:
+            page = make_page(self, max_bytes=MAX_FRAMED_BYTES)
+        except LimitError:
+            return summary + preformatted("It is too large for a notebook; `psystem view` makes its page.")
+        return framed(page.html.decode(), "The viewer") + folded("About the trace", summary)
 
 
 class ShownStep(Step):

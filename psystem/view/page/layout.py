@@ -100,11 +100,12 @@ def _by_distance(graph: Any, descent: Sequence[tuple[int, int]] = ()) -> Places:
 
 
 def _apart(places: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Push near nodes apart. Two hubs of the same cells would else have no room for an arrow between."""
+    """Push apart the nodes that are nearer than most, such as two hubs of the same cells."""
+    gaps = np.sort(np.linalg.norm(places[:, None] - places, axis=2))[:, 1]
     for _ in range(30):
         offsets = places[:, None] - places
         lengths = np.linalg.norm(offsets, axis=2, keepdims=True)
-        lack = np.maximum(1.8 / np.sqrt(len(places)) - lengths, 0)
+        lack = np.maximum(np.median(gaps) - lengths, 0)
         places = places + (offsets / np.maximum(lengths, 1e-9) * lack).sum(axis=1) / 4
         places /= np.abs(places).max()
     return places
