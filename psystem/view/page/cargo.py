@@ -54,6 +54,7 @@ class Cargoes:
     def __init__(self, model: Model | None) -> None:
         self.texts: dict[str, int] = {}
         self._model, self._left = model, MAX_EVALUATIONS
+        self._evaluators: dict[int, Evaluator] = {}
 
     def ways(self, number: int) -> dict[str, Terms]:
         """Those of the rule's ways whose cargo is not plain from its text."""
@@ -66,7 +67,9 @@ class Cargoes:
             return [0] * len(instances)
         self._left -= len(instances)
         rule = self._model.rules[number]
-        evaluator = Evaluator(self._model.params, rule.lets, self._model.data)
+        if number not in self._evaluators:
+            self._evaluators[number] = Evaluator(self._model.params, rule.lets, self._model.data)
+        evaluator = self._evaluators[number]
 
         def text(values: Sequence[Value]) -> str:
             bindings = dict(zip(rule.variables, values, strict=True))

@@ -86,39 +86,44 @@ def groups(grouping: Grouping, packer: Packer) -> Iterator[dict[str, Any]]:
 
 
 def graph(activity: Activity, packer: Packer, with_environment: bool) -> dict[str, Any]:
-    """The regions with their places, and the pairs that ever communicate."""
     grouping = activity.grouping
-    edges = _communication(activity)
     families = {cell: int(grouping.family[cell]) for cell in grouping.shown.tolist()}
     families |= {group.region: group.region for group in grouping.groups()}
-    regions = np.array(sorted(families))
-    mothers = np.where(regions > 0, grouping.regions(grouping.mother[np.maximum(regions, 0)]), NO_CELL)
-
-    declared = Counter(_declared(activity))
+    cells = grouping.shown[grouping.shown > 0]
+    mothers = dict(zip(cells.tolist(), grouping.regions(grouping.mother[cells]).tolist(), strict=True))
     holds_objects = any(
         (keys[:, 0] == ENVIRONMENT_ID).any()
         for sort, buffer in activity.terms.items()
         if sort.role == "object"
         for keys, _ in buffer.batches
     )
+    edges, declared = _communication(activity), Counter(_declared(activity))
+    return placed_regions(packer, families, mothers, edges, declared, with_environment or holds_objects)
+
+
+def placed_regions(
+    packer: Packer,
+    families: dict[int, int],
+    mothers: dict[int, int],
+    edges: Counter[tuple[int, int]],
+    declared: Counter[tuple[int, int]],
+    with_environment: bool,
+) -> dict[str, Any]:
+    """The regions with their places, and the pairs that ever communicate. An idle environment is left out."""
     joined = any(ENVIRONMENT_ID in pair for pair in (*edges, *declared))
-    if not (with_environment or holds_objects or joined or len(families) == 1):
-        mothers, regions = mothers[regions != ENVIRONMENT_ID], regions[regions != ENVIRONMENT_ID]
-    descent = {
-        region: mother
-        for region, mother in zip(regions.tolist(), mothers.tolist(), strict=True)
-        if 0 < mother < region
-    }
-    places = lay_out({region: families[region] for region in regions.tolist()}, descent, edges + declared)
-    x, y = np.round(np.array([places[region] for region in regions.tolist()]).T * PLACES)
+    with_environment = with_environment or joined or len(families) == 1
+    regions = sorted(region for region in families if region != ENVIRONMENT_ID or with_environment)
+    descent = {cell: mother for cell, mother in mothers.items() if 0 < mother < cell}
+    places = lay_out({region: families[region] for region in regions}, descent, edges + declared)
+    x, y = np.round(np.array([places[region] for region in regions]).T * PLACES)
     ends = np.array(list(edges) if len(edges) <= MAX_EDGES else [], np.int64).reshape(-1, 2).T
     return {
         "regions": {
             "ids": packer.integers(regions),
             "x": packer.integers(x),
             "y": packer.integers(y),
-            "families": packer.integers([families[region] for region in regions.tolist()]),
-            "mothers": packer.integers(mothers),
+            "families": packer.integers([families[region] for region in regions]),
+            "mothers": packer.integers([mothers.get(region, NO_CELL) for region in regions]),
         },
         "edges": {
             "from": packer.integers(ends[0]),

@@ -29,6 +29,10 @@ function fitted(words, width, style) {
   return clip(words, length);
 }
 
+// The same for words with counts, which take less room once they are raised.
+const fittedFormula = (words, width, style) =>
+  textWidth(words.replaceAll("^", ""), style) <= width ? words : fitted(words, width, style);
+
 const text = (x, y, words, style = {}) => svg("text", { x: x.toFixed(1), y: y.toFixed(1), ...style }, words);
 
 // A pale patch under a line of text, which keeps it readable where it crosses a drawing.
@@ -36,7 +40,7 @@ const backing = (left, y, width, size) =>
   svg("path", {
     d: rectangle(left - 1, y - 0.85 * size, width + 2, 1.1 * size),
     fill: "white",
-    "fill-opacity": 0.8,
+    "fill-opacity": 0.9,
   });
 
 function backedText(x, y, words, style = {}) {
@@ -83,7 +87,8 @@ function wrapPhrases(objects, phraseOf, width, mostLines, size) {
       break;
     }
     used += measure(phrase);
-    if (used > width) phrase.words = fitted(phrase.words, width, { ...phrase.style, "font-size": size });
+    if (used > width)
+      phrase.words = fittedFormula(phrase.words, width, { ...phrase.style, "font-size": size });
     lines.at(-1).push(phrase);
   }
   return lines;

@@ -23,8 +23,9 @@ function replaceContents(element, ...children) {
 
 const thousands = new Intl.NumberFormat("en-US").format;
 const counted = (count, noun) => `${thousands(count)} ${noun}${count == 1 ? "" : "s"}`;
+// A count, as in `a^120`, is never cut short, since that would make it another number.
 const clip = (words, length) =>
-  words.length > length ? `${words.slice(0, Math.max(length - 1, 0))}…` : words;
+  words.length > length ? `${words.slice(0, Math.max(length - 1, 0)).replace(/\^\d*$/, "")}…` : words;
 
 function formatValue(value, allDigits) {
   if (Array.isArray(value)) return `[${value.map((item) => formatValue(item, allDigits)).join(", ")}]`;

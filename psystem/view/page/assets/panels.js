@@ -91,10 +91,10 @@ function showCell(viewer) {
 // Where the chosen region came from and what becomes of it.
 function story(viewer) {
   const { run, moment, region } = viewer;
-  const byName = region.group && "Objects are counted by name.";
+  const counting = region.group && "Objects are counted by name.";
   if (moment.name(region.id) === "env")
-    return [run.unlimited.length > 0 && ["Unlimited: ", html("code", {}, run.unlimited.join(" "))], byName];
-  if (region.group) return [`A group of ${counted(region.group.size, "cell")}.`, byName];
+    return [run.unlimited.length > 0 && ["Unlimited: ", html("code", {}, run.unlimited.join(" "))], counting];
+  if (region.group) return [`A group of ${counted(region.group.size, "cell")}.`, counting];
   const at = (stop) =>
     linkButton(`${run.jumps.has(stop) ? "or before " : ""}${run.stepsText(stop)}`, () => viewer.go(stop));
   const cell = (id) => linkButton(`id ${id}`, () => viewer.choose(run.regions.get(id)));
@@ -126,6 +126,10 @@ function story(viewer) {
   ];
 }
 
+// What stands between the two cells of an application.
+const joining = (rule) =>
+  rule.splits ? " splits off " : ({ antiport: " ⇄ ", dissolve: " into " }[rule.kind] ?? " → ");
+
 function showApplications(viewer) {
   const { run, moment, region } = viewer;
   const onlyHere = byId("only-here").checked;
@@ -141,9 +145,6 @@ function showApplications(viewer) {
   const cell = (id) =>
     linkButton(moment.distinctName(id, "before"), () => viewer.choose(run.regions.get(id)));
   const instance = ({ table, row }) => {
-    const sign = table.rule.splits
-      ? " splits off "
-      : ({ antiport: " ⇄ ", dissolve: " into " }[table.rule.kind] ?? " → ");
     const values = bindings(run, table, row, byId("digits").checked).map(
       ([name, value]) => `${name}=${value}`,
     );
@@ -151,7 +152,7 @@ function showApplications(viewer) {
       "li",
       {},
       cell(table.homes[row]),
-      table.others[row] !== NO_CELL && [sign, cell(table.others[row])],
+      table.others[row] !== NO_CELL && [joining(table.rule), cell(table.others[row])],
       table.counts[row] > 1 && ` ×${thousands(table.counts[row])}`,
       " ",
       html("span", { class: "term faint" }, values.join(" ")),

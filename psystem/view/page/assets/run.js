@@ -39,7 +39,7 @@ class Run {
       table.rule = this.rules[table.rule];
       table.rule.firstStop = Math.min(table.rule.firstStop, table.stops[0]);
     }
-    const byStart = this.rules.toSorted((a, b) => a.firstStop - b.firstStop || 0);
+    const byStart = this.rules.toSorted((a, b) => (!this.hasFixedColours && a.firstStop - b.firstStop) || 0);
     this.bands = [...new Set(byStart.map((rule) => rule.band))];
     const colours = new Map(this.bands.map((band, index) => [band, colourOf(index)]));
     for (const rule of this.rules) rule.colour = colours.get(rule.band);

@@ -106,13 +106,15 @@ class Tissue extends Figure {
         }
       }
     }
+    const isAlone = this.run.regions.size === 1;
+    const headroom = this.height / 2 - 28 - (isAlone ? 0 : (this.extent.y * scale.y) / this.zoom);
     for (const spot of spots) {
       const room = (spot.room = rooms.get(spot.crowd));
       spot.box = room >= 110;
       spot.w = spot.box
-        ? Math.min(room * 0.29, 100)
+        ? Math.min(room * 0.29, 100) * (isAlone ? Math.min(1.7, this.width / 220) : 1)
         : clamp(room * (spot.crowd === null ? 0.24 : 0.42), 1.2, 17);
-      spot.h = spot.box ? Math.min(room * 0.2, 54, Math.max(margin.y - 28, 28)) : spot.w;
+      spot.h = spot.box ? Math.min(room * 0.2, isAlone ? 84 : 54, Math.max(headroom, 28)) : spot.w;
       spot.reach = spot.w;
       spot.visible =
         Math.abs(spot.x - this.width / 2) < this.width / 2 + spot.w &&

@@ -150,7 +150,7 @@ class Viewer {
         this.move(due);
       }
       if (this.isAtEnd) this.play(false);
-      else this.frame = requestAnimationFrame(tick);
+      else if (this.isPlaying) this.frame = requestAnimationFrame(tick);
     };
     this.frame = requestAnimationFrame(tick);
   }

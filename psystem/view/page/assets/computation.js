@@ -1,0 +1,110 @@
+// A path through the computation graph as a run, which the viewer shows like any other.
+
+const byName = new Intl.Collator("en", { numeric: true }).compare;
+
+// The graph has one node for configurations that differ only in their cells' ids. Along a path, each cell
+// keeps the id that it started with: `ids` maps those of the present node to them.
+function followIds(graph, ids, branch) {
+  const during = new Map(ids);
+  const living = new Map(ids);
+  for (const { rule, home, other } of branch.applications) {
+    if (graph.rules[rule].kind === "dissolve") living.delete(home);
+    if (!graph.rules[rule].splits) continue;
+    const taken = new Set(during.values());
+    const id = [other, ...graph.regions.ids].find((each) => each > 0 && !taken.has(each));
+    for (const map of [during, living]) map.set(other, id);
+  }
+  const renaming = new Map(branch.renaming);
+  return { during, after: new Map(Array.from(living, ([id, kept]) => [renaming.get(id) ?? id, kept])) };
+}
+
+// A table of one row, in the form that tables.py gives those of a trace.
+function applicationTable({ rule, home, other, count, values, sends, returns }, stop, idOf) {
+  return {
+    rule,
+    stops: [stop],
+    homes: [idOf(home)],
+    others: [idOf(other)],
+    counts: [BigInt(count)],
+    fields: values.map((value) => [value]),
+    sends: [sends],
+    returns: [returns],
+  };
+}
+
+// Gives the run, and the ids of the node at each stop.
+function computationOf(graph, path) {
+  const [tables, applications, mothers] = [new Map(), [], new Map()];
+  const book = (changes, stop, idOf) => {
+    for (const [place, term, count] of changes) {
+      const [role, name, values] = graph.terms[term];
+      const owner = role === "state" ? place : idOf(place);
+      const table = obtain(tables, `${name}(${values}) ${term} ${owner}`, () => {
+        const fields = values.map((value) => [value]);
+        return { role, name, fields, owners: [owner], lengths: [0], stops: [], counts: [] };
+      });
+      table.lengths[0] = table.stops.push(stop);
+      table.counts.push(BigInt(count));
+    }
+  };
+  book(graph.initial, 0, (id) => id);
+  const ids = [new Map(graph.initialIds.map((id) => [id, id]))];
+  for (const branch of path) {
+    const [stop, { during, after }] = [ids.length, followIds(graph, ids.at(-1), branch)];
+    const idOf = (id) => during.get(id) ?? id;
+    book(branch.changes, stop, idOf);
+    for (const application of branch.applications) {
+      applications.push(applicationTable(application, stop, idOf));
+      if (graph.rules[application.rule].splits) mothers.set(idOf(application.other), idOf(application.home));
+    }
+    ids.push(after);
+  }
+  const run = new Run({
+    ...graph,
+    regions: { ...graph.regions, mothers: Array.from(graph.regions.ids, (id) => mothers.get(id) ?? NO_CELL) },
+    steps: [...ids.keys()],
+    lastStep: path.length,
+    stride: 1,
+    jumps: [0],
+    groups: [],
+    tables: [...tables].sort(([a], [b]) => byName(a, b)).map(([, table]) => table),
+    applications,
+    field: parseValue,
+    hasFixedColours: true,
+  });
+  return { run, ids };
+}
+
+// Links each branch to its two nodes, and gives each node its number and its distance from the start.
+function linkNodes(nodes) {
+  for (const [number, node] of nodes.entries()) {
+    node.number = number;
+    for (const [index, branch] of (node.branches ?? []).entries())
+      Object.assign(branch, { index, source: node, target: nodes[branch.target] });
+  }
+  for (const [node, branch] of nearestWays(nodes[0])) node.depth = branch ? branch.source.depth + 1 : 0;
+}
+
+// For each node that can be reached, nearest first: the last branch of a shortest path to it.
+function nearestWays(start) {
+  const ways = new Map([[start, null]]);
+  for (const node of ways.keys()) {
+    for (const branch of node.branches ?? [])
+      if (branch.target && !ways.has(branch.target)) ways.set(branch.target, branch);
+  }
+  return ways;
+}
+
+// A shortest path to a node that passes the test, if there is one.
+function pathFrom(start, isGoal) {
+  const ways = nearestWays(start);
+  const goal = [...ways.keys()].find(isGoal);
+  const path = [];
+  for (let way = ways.get(goal); way; way = ways.get(way.source)) path.unshift(way);
+  return goal && path;
+}
+
+function percent(chance) {
+  if (chance > 0.9995 && chance < 1 - 1e-12) return "over 99.9%";
+  return chance > 0 && chance < 1e-6 ? chance.toExponential(1) : `${Number((100 * chance).toPrecision(3))}%`;
+}
