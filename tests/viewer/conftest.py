@@ -6,6 +6,7 @@ from psystem.view.page.document import make_page
 from tests.conftest import ROOT
 
 BAKERY = ROOT / "tests" / "viewer" / "bakery.yaml"
+MARKUP = """</script><img src=x onerror="document.title='ran'"><!-- $data ${x} &amp;"""
 LOCAL = ("file:", "data:", "about:")
 
 
@@ -30,13 +31,12 @@ def saved(tab, figure, kind):
     return download.value.suggested_filename, download.value.path().read_bytes()
 
 
-def pytest_generate_tests(metafunc):
-    """Firefox is slower to drive, so a module may leave it out by its own BROWSERS."""
-    if "browser" in metafunc.fixturenames:
-        metafunc.parametrize("browser", getattr(metafunc.module, "BROWSERS", PROGRAMS), indirect=True)
+in_chromium_only = pytest.mark.parametrize("browser", ["chromium"], indirect=True, scope="package")
+"""For a test of the page's data, which no browser reads differently. Firefox is slower to drive."""
 
 
-@pytest.fixture(scope="package")  # Playwright holds this thread's event loop, which other tests need
+# Not for the session: Playwright holds this thread's event loop, which other tests need.
+@pytest.fixture(scope="package", params=PROGRAMS)
 def browser(request):
     pytest.importorskip("playwright")
     if not find_browser(request.param):

@@ -8,9 +8,8 @@ import pytest
 from benchmarks.page import measure_page
 from psystem.errors import RunError
 from psystem.trace.reader import open_trace
-from tests.viewer.conftest import BAKERY, chosen, drawn, rows, saved
+from tests.viewer.conftest import BAKERY, MARKUP, chosen, drawn, rows, saved
 
-MARKUP = """</script><img src=x onerror="document.title='ran'"><!-- $data ${x} &amp;"""
 CLOCK = "format: 1\ncells:\n  - label: 1\n    objects: a\nrules:\n  - in: 1\n    evolve: a -> a\n"
 
 

@@ -6,8 +6,7 @@ import pytest
 from psystem.view.page import statements
 from psystem.view.page.points import axes_of
 from tests.conftest import ROOT
-
-BROWSERS = ["chromium"]
+from tests.viewer.conftest import in_chromium_only
 
 READ_POINTS = """(step) => {
   viewer.go(step);
@@ -60,6 +59,7 @@ view:
 """
 
 
+@in_chromium_only
 def test_positions_last_and_a_new_label_counts(tab, visit, record):
     visit(record(STAGES))
     assert [tab.evaluate(READ_POINTS, step) for step in (2, 1, 0)] == [
@@ -69,6 +69,7 @@ def test_positions_last_and_a_new_label_counts(tab, visit, record):
     ]
 
 
+@in_chromium_only
 def test_kstdpc_ends_with_its_clusters_and_centres(tab, visit, record):
     points = np.loadtxt(ROOT / "examples" / "blobs.csv", delimiter=",", skiprows=1, usecols=(0, 1))[::3]
     trace = record("kstdpc", points, {"k": 3, "clusters": 3})
@@ -95,11 +96,13 @@ def test_kstdpc_ends_with_its_clusters_and_centres(tab, visit, record):
         ("at: p", "group: i", "no `view` entry gives one a position"),
     ],
 )
+@in_chromium_only
 def test_what_cannot_be_drawn_is_said(tab, visit, record, old, new, said):
     visit(record(STAGES.replace(old, new)))
     assert said in tab.inner_text("#omissions")
 
 
+@in_chromium_only
 def test_a_point_that_moves_too_often_is_updated_less_often(tab, visit, record, monkeypatch):
     monkeypatch.setattr(statements, "MAX_CHANGES", 50)
     trace = record(WALK, max_steps=100)

@@ -14,9 +14,7 @@ from psystem.view.page import activity, cargo, grouping, timeline
 from psystem.view.page.document import make_page
 from tests.conftest import ROOT
 from tests.semantics.systems import OPTIONS, random_system
-from tests.viewer.conftest import BAKERY, chosen, drawn
-
-BROWSERS = ["chromium"]
+from tests.viewer.conftest import BAKERY, chosen, drawn, in_chromium_only
 
 READ_PAGE = """() => Array.from(viewer.run.steps, (step, stop) => {
   const {run} = viewer;
@@ -127,12 +125,14 @@ def random_traces(record, count):
             yield trace
 
 
+@in_chromium_only
 def test_random_systems_are_shown_in_full(tab, visit, record):
     for trace in random_traces(record, 10):
         assert visit(trace) == ""
         assert_in_full(tab, trace)
 
 
+@in_chromium_only
 def test_groups_and_strides_of_random_systems_add_up(tab, visit, record, monkeypatch):
     monkeypatch.setattr(grouping, "MAX_CELLS", 1)
     monkeypatch.setattr(timeline, "MAX_STOPS", 2)
@@ -141,12 +141,14 @@ def test_groups_and_strides_of_random_systems_add_up(tab, visit, record, monkeyp
         assert_in_sum(tab, trace)
 
 
+@in_chromium_only
 def test_sat_is_shown_in_full(tab, visit, record):
     trace = record("sat", ROOT / "examples" / "satisfiable.cnf")
     assert visit(trace) == ""
     assert_in_full(tab, trace)
 
 
+@in_chromium_only
 def test_counts_stay_exact_beyond_64_bits(tab, visit, record, monkeypatch):
     trace = record(f"""
 format: 1
@@ -166,6 +168,7 @@ rules:
     assert_in_sum(tab, trace)
 
 
+@in_chromium_only
 def test_a_page_that_would_be_too_large_groups_cells_but_keeps_the_chosen_one(tab, visit, record):
     chance = random.Random(1)
     trace = record("kstdpc", [[chance.random(), chance.random()] for _ in range(24)], {"k": 3})
@@ -177,6 +180,7 @@ def test_a_page_that_would_be_too_large_groups_cells_but_keeps_the_chosen_one(ta
     assert_in_sum(tab, trace)
 
 
+@in_chromium_only
 def test_a_long_run_stops_every_few_steps_and_says_so(tab, visit, record, monkeypatch):
     monkeypatch.setattr(timeline, "MAX_STOPS", 30)
     trace = record(COUNTER)
@@ -185,6 +189,7 @@ def test_a_long_run_stops_every_few_steps_and_says_so(tab, visit, record, monkey
     assert_in_sum(tab, trace)
 
 
+@in_chromium_only
 def test_chosen_steps_are_shown_one_by_one(tab, visit, record):
     trace = record(COUNTER)
     assert "what happened in: 500..502 and 900" in visit(trace, steps=StepSet.parse("500..502,900"))
@@ -195,6 +200,7 @@ def test_chosen_steps_are_shown_one_by_one(tab, visit, record):
 
 
 @pytest.mark.parametrize("kept", ["none", "3..4,20..", "every 7"])
+@in_chromium_only
 def test_a_partial_trace_shows_what_it_has(tab, visit, cli, rule_file, tmp_path, kept):
     path = tmp_path / "partial.trace"
     assert (
@@ -207,12 +213,14 @@ def test_a_partial_trace_shows_what_it_has(tab, visit, cli, rule_file, tmp_path,
     assert tab.input_value("#step") == "25"
 
 
+@in_chromium_only
 def test_of_too_many_stretches_every_few_are_shown_with_the_last(tab, visit, record, monkeypatch):
     monkeypatch.setattr(timeline, "MAX_RUNS", 4)
     omitted = visit(record(COUNTER), steps=StepSet.parse("every 100"))
     assert "in: 300, 600, 900 and 1000. That is one in 3 of" in omitted
 
 
+@in_chromium_only
 def test_channels_beyond_the_limit_are_named_as_left_out(tab, visit, record, monkeypatch):
     monkeypatch.setattr(activity, "MAX_CHANNELS", 0)
     assert "Only the first 0 of the 4 channels" in visit(record(BAKERY))
@@ -240,6 +248,7 @@ rules:
 """
 
 
+@in_chromium_only
 def test_an_arrow_bears_the_terms_that_it_carried(tab, visit, record, monkeypatch):
     trace = record(PARCELS)
     visit(trace, "step=1")
@@ -249,6 +258,7 @@ def test_an_arrow_bears_the_terms_that_it_carried(tab, visit, record, monkeypatc
     assert {"b(i + n)2 e(i + 1)", "e(i + 1)"} <= set(drawn(tab, "tissue"))
 
 
+@in_chromium_only
 def test_an_arrow_into_the_environment_bears_values_and_equal_labels_bear_ids(tab, visit, record):
     trace = record("sat", [[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 1]])
     visit(trace, "step=30")
@@ -257,6 +267,7 @@ def test_an_arrow_into_the_environment_bears_values_and_equal_labels_bear_ids(ta
     assert {each for each in words if "id " in each} == {f"id {cell}" for cell in range(2, 10)}
 
 
+@in_chromium_only
 def test_a_trace_whose_rule_file_no_longer_loads_is_still_shown(tab, visit, record):
     trace = record(PARCELS)
     trace.sources = (trace.sources[0]._replace(text=PARCELS.replace("format: 1", "format: 9")),)

@@ -3,15 +3,16 @@
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 
 // The graph has one node for configurations that differ only in their cells' ids. Along a path, each cell
-// keeps the id that it started with: `ids` maps those of the present node to them.
-function followIds(graph, ids, branch) {
-  const during = new Map(ids);
-  const living = new Map(ids);
-  for (const { rule, home, other } of branch.applications) {
+// keeps the id that a run would give it: `ids` maps those of the present node to them. Only a path that
+// makes more cells than the picture has places for uses an id again.
+function followIds(graph, ids, branch, unborn) {
+  const [during, living] = [new Map(ids), new Map(ids)];
+  const inOrder = branch.applications.toSorted((a, b) => (ids.get(a.home) ?? 0) - (ids.get(b.home) ?? 0));
+  const free = (taken) => graph.regions.ids.find((id) => id > 0 && !taken.has(id));
+  for (const { rule, home, other } of inOrder) {
     if (graph.rules[rule].kind === "dissolve") living.delete(home);
     if (!graph.rules[rule].splits) continue;
-    const taken = new Set(during.values());
-    const id = [other, ...graph.regions.ids].find((each) => each > 0 && !taken.has(each));
+    const id = unborn.shift() ?? free(new Set(during.values()));
     for (const map of [during, living]) map.set(other, id);
   }
   const renaming = new Map(branch.renaming);
@@ -49,8 +50,9 @@ function computationOf(graph, path) {
   };
   book(graph.initial, 0, (id) => id);
   const ids = [new Map(graph.initialIds.map((id) => [id, id]))];
+  const unborn = Array.from(graph.regions.ids).filter((id) => id > 0 && !ids[0].has(id));
   for (const branch of path) {
-    const [stop, { during, after }] = [ids.length, followIds(graph, ids.at(-1), branch)];
+    const [stop, { during, after }] = [ids.length, followIds(graph, ids.at(-1), branch, unborn)];
     const idOf = (id) => during.get(id) ?? id;
     book(branch.changes, stop, idOf);
     for (const application of branch.applications) {
