@@ -1,5 +1,6 @@
-# KST-DPC in the shape of its paper: Z. Jiang, X. Liu, M. Sun, "A Density Peak Clustering Algorithm Based on
-# the K-Nearest Shannon Entropy and Tissue-Like P System", Mathematical Problems in Engineering, 2019.
+# KST-DPC, tuned to need few applications. The method is from Z. Jiang, X. Liu, M. Sun, "A Density Peak Clustering
+# Algorithm Based on the K-Nearest Shannon Entropy and Tissue-Like P System", Mathematical Problems in Engineering,
+# 2019; these rules are this project's own. To read the paper's Algorithm 1 as rules, open kstdpc_paper.yaml.
 # docs/kstdpc.md says which details are the paper's and which are reconstructed.
 #
 #   psystem run kstdpc --data points.csv -p k=21 -p clusters=7 -p density=neighbours
@@ -13,9 +14,9 @@
 # point(i) holds score(i, rho, delta, gamma). No two rules ever compete, so the seed changes nothing.
 format: 1
 name: KST-DPC
-description: Density-peak clustering by the entropy of the k nearest neighbours, in the shape of its paper.
+description: Density-peak clustering by the entropy of the k nearest neighbours, tuned to need few applications.
 
-# n + 1 cells: point(i) holds point i, and the hub, the paper's cell n + 1, holds no data.
+# n + 1 cells: point(i) holds point i, and the hub holds no data.
 cells:
   - label: point(i)
     for: i in 1..n
@@ -23,7 +24,7 @@ cells:
   - label: hub
 
 # The computation, in order. Each part opens with the objects that it needs and gives. The phases in
-# brackets are work that the paper's count of steps leaves out.
+# brackets are work for which the paper's section 3.3 names no count.
 include:
   - parts/points.yaml
   - parts/k.yaml
@@ -52,26 +53,25 @@ include:
   # assign: every other point goes to its centre's cell.
   - parts/assign.yaml
 
-# Section 3.3 of the paper. The claim for assign=denser fails: a label needs a step for each generation.
+# Section 3.3 of the paper states three counts in words. Its other counts are formulas, which the text that this
+# project rests on had lost. The rules were written to meet the counts assumed in their place, so those show only
+# what can be achieved. The paper makes no claim for assign=denser, where a label needs a step for each generation.
 claims:
-  - says: The distances take n steps (reconstructed).
+  - says: The distances take n steps (assumed).
     holds: steps(distances) == n
   - says: The density takes 1 step (the paper's).
     holds: steps(density) == 1
-  - says: The entropy takes k steps (reconstructed).
+  - says: The entropy takes k steps (assumed).
     holds: steps(entropy) == k
-  - says: Delta takes n steps (reconstructed).
+  - says: Delta takes n steps (assumed).
     holds: steps(delta) == n
   - says: Gamma takes 1 step (the paper's).
     holds: steps(gamma) == 1
-  - says: Sorting takes at most n log2 n steps (reconstructed).
+  - says: Sorting takes at most n log2 n steps (assumed).
     holds: steps(sort) <= n * log2(n)
-  - says: Assignment through denser points takes 1 step (the paper's).
-    holds: steps(assign) <= 1
-    when: assign == "denser"
   - says: Assignment to the nearest centre takes 1 step (the paper's).
     holds: steps(assign) <= 1
     when: assign == "nearest"
-  - says: The whole takes at most 2n + k + n log2 n + 3 steps, from 32 points up (reconstructed).
+  - says: The whole takes at most 2n + k + n log2 n + 3 steps, from 32 points up (assumed).
     holds: steps <= 2 * n + k + n * log2(n) + 3
     when: n >= 32

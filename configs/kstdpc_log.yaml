@@ -1,28 +1,40 @@
-# KST-DPC in O(log n + k + clusters) steps, with no rule that reads or writes more than 8 objects.
-# It has the params, the result and the labels of kstdpc.yaml, and shares its rules wherever they are
-# already fast. Where that model takes the pairs of points one round at a time, this one takes about
-# n² / log n of them in a step, and combines them along trees.
+# KST-DPC in O(log n · log(k · clusters)) steps, which is O(log² n) for any k and any number of clusters, with no
+# rule that reads or writes more than 8 objects. It has the params, the result and the labels of kstdpc.yaml, and
+# shares its rules wherever they are already fast.
 #
 #   psystem run kstdpc_log --data points.csv -p k=21 -p clusters=7 -p density=neighbours
 #
-# In the binary trees, node m has the children 2m and 2m + 1, and point j has the leaf n + j - 1. The
-# neighbours' tree is the largest, so it is four wide: node m has the children 4m - 2 to 4m + 1, and the points
-# follow its (n + 1) // 3 inner nodes. Up to two leaves, there from the start, fill it up. An object at a node
-# has that node and its parent as its first two fields, so that a child finds the others at once.
+# No distance matrix is kept. The cells form lanes: lane o is the cells o, o + lanes, o + 2 lanes, ... Three times,
+# each point sends a token down every lane, and combines what they bring home along a binary tree.
+#
+#   scouts     sum its distances, and find a radius within which at least k points lie
+#   gatherers  fetch the points within that radius, of which a network selects the k nearest
+#   seekers    find its nearest denser point
+#
+# In the trees, node m has the children 2m and 2m + 1. Where an object's first two fields are its node and that
+# node's parent, a child finds the other at once.
 format: 1
-name: KST-DPC in logarithmic time
-description: KST-DPC in O(log n + k + clusters) steps, by rules that read and write at most 8 objects.
-peak_objects: n * n
+name: KST-DPC in polylogarithmic time
+description: KST-DPC in O(log² n) steps for any k and clusters, by rules that read and write at most 8 objects.
+peak_objects: 2 * n * lanes
+
+# Powers of two that follow from the other params.
+params:
+  block: 2 ** ceil(log2(max(k, 2)))
+  centre_block: 2 ** ceil(log2(max(clusters, 2)))
+  # A lane has about log2 n cells, or fewer so that there is a block of lanes, but never less than two.
+  lanes: min(max(2 ** floor(log2(max(n, 2) / log2(max(n, 2))) + 0.5), block), 2 ** floor(log2(max(n, 2) / 2)))
+requires:
+  - says: block and centre_block must be powers of two from 2, the least that hold k and clusters.
+    holds: block == 2 ** ceil(log2(max(k, 2))) and centre_block == 2 ** ceil(log2(max(clusters, 2)))
+  - says: lanes must be a power of two, at most n / 2.
+    holds: 1 <= lanes <= n / 2 and lanes == 2 ** floor(log2(lanes))
 
 cells:
   - label: point(i)
     for: i in 1..n
-    objects: >-
-      own(data[i]) guest(i, data[i], n) wanted(1) summed(1, 0)
-      each(node(m, (n + 1) // 3, inf, 0) for m in (n + 1) // 3 + n + 1..(n + 1) // 3 * 4 + 1)
+    objects: own(data[i]) fork(1, 1, 1)
   - label: hub
-  - label: jury
-    objects: wanted(1) sorted
 
 include:
   - parts/points.yaml
@@ -35,109 +47,194 @@ include:
   - parts/assignment.yaml
 
 rules:
-  # Distances. guest(j, q, count) carries point j to `count` cells, from this one on round the ring. It sends
-  # a copy of itself to the second half of them, until so few are left that it can visit them one by one.
-  - name: double a guest
+  # Distances. fork(m, o, stride): node m stands for the cells o, o + stride, ... So the nodes of one level split
+  # the points evenly, whatever their order. lane(m, o): the leaf m, whose first cell other than this one is o.
+  - name: split the lanes
     phase: distances
-    from: point(i)
-    to: point((i + kept - 1) % n + 1)
-    antiport: guest(j, q, count) / λ -> guest(j, q, count - kept) / guest(j, q, kept)
-    when: count > log2(n)
-    let:
-      kept: ceil(count / 2)
+    in: point(i)
+    evolve: fork(m, o, stride) -> fork(2 * m, o, 2 * stride) fork(2 * m + 1, o + stride, 2 * stride)
+    when: stride < lanes
 
-  - name: measure a guest
+  - name: send a scout
     phase: distances
     from: point(i)
-    to: point(i + 1 if i < n else 1)
-    antiport: >-
-      guest(j, q, count) / λ -> guest(j, q, count - 1)^(count > 1)
-      / node(inner + j, (inner + j + 2) // 4, x if j != i else inf, j) hole(j)^(j <= inner)
-      part(leaf, leaf // 2, x)^(density == "all")
+    to: point(first)
+    antiport: fork(m, o, lanes) / λ -> scout(i, p, m, 0, inf) / lane(m, first)
     with: own(p)
-    when: count <= log2(n)
     let:
-      x: norm(p - q)
-      leaf: n + j - 1
-      inner: (n + 1) // 3
+      first: o if o != i else o + lanes
 
-  # Neighbours. A tournament: a hole takes the nearest of its children and moves down to where that one was.
-  # The root has the nearest point after log n steps, and the next one every second step from then on.
-  - name: promote the nearest
+  # Every token of point j moves alike: to the lane's next cell other than j, and at last home.
+  - name: measure a scout
+    phase: distances
+    from: point(i)
+    to: point(next if more else j)
+    symport: scout(j, q, m, s, y) -> scout(j, q, m, total, least)^more part(m, m // 2, total, least)^(1 - more)
+    with: own(p)
+    let:
+      <<: &tour
+        x: norm(p - q)
+        next: i + lanes if i + lanes != j else j + lanes
+        more: next <= n
+      total: s + x
+      least: min(x, y)
+
+  # A level of `block` nodes splits the points into k groups or more. Up to that level the tree keeps the least
+  # distance, and above it the greatest. So every group has a point within the radius.
+  - name: combine two lanes
+    phase: density
+    in: point(i)
+    evolve: >-
+      part(2 * m, m, s, x) part(2 * m + 1, m, t, y) -> part(m, m // 2, s + t, min(x, y) if m >= block else max(x, y))
+
+  - name: fix the radius
+    phase: density
+    in: point(i)
+    evolve: >-
+      part(1, 0, total, x) -> radius(x if block <= lanes else inf)
+      s(total)^(density == "all") report(1, total)^(density == "all")
+
+  # Neighbours. A gatherer counts the points within the radius, and has each sent home as the t-th of its lane.
+  - name: send a gatherer
+    phase: neighbours
+    from: point(i)
+    to: point(o)
+    antiport: lane(m, o) / λ -> gatherer(i, p, m, r, 0) / idle(m, o)
+    with: own(p) radius(r)
+
+  - name: measure a gatherer
+    phase: neighbours
+    from: point(i)
+    to: point(next if more else j)
+    antiport: >-
+      gatherer(j, q, m, r, t) / λ
+      -> gatherer(j, q, m, r, t + close)^more count(m, m // 2, t + close)^(1 - more) / caught(j, m, t, x)^close
+    with: own(p)
+    let:
+      <<: *tour
+      close: x <= r
+
+  - name: send a candidate home
+    phase: neighbours
+    from: point(i)
+    to: point(j)
+    symport: caught(j, m, t, x) -> candidate(m, t, x, i)
+
+  # Prefix sums number the candidates from 0: the counts go up the tree, and start(m, a), the first number of
+  # the candidates below node m, comes down.
+  - name: add two counts
+    phase: neighbours
+    in: point(i)
+    evolve: count(2 * m, m, a) count(2 * m + 1, m, b) -> count(m, m // 2, a + b) split(m, a, b)^(a + b > 0)
+
+  - name: start numbering
+    phase: neighbours
+    in: point(i)
+    evolve: count(1, 0, total) -> candidates(total) start(1, 0)
+
+  - name: number two halves
+    phase: neighbours
+    in: point(i)
+    evolve: start(m, first) split(m, a, b) -> start(2 * m, first)^(a > 0) start(2 * m + 1, first + a)^(b > 0)
+
+  # The selection network. key(a, b, size, x, y, j): point j is at place a, and is next compared with place b, to
+  # order a run of that size by x, then y, then j. Each `block` places are a node of a tree whose leaves hold the
+  # candidates. Blanks, which come last in any order, fill up the last leaf.
+  - name: enter a candidate
     phase: neighbours
     in: point(i)
     evolve: >-
-      hole(m) node(won, m, _, _)
-      -> node(m, (m + 2) // 4, x, j) hole(won)^(won <= inner) node(won, m, inf, 0)^(won > inner)
-    with: node(4 * m - 2, m, x1, j1) node(4 * m - 1, m, x2, j2) node(4 * m, m, x3, j3) node(4 * m + 1, m, x4, j4)
+      candidate(m, t, x, j) -> key(a, a + 1 - a % 2 * 2, 2, x, 0, j) key(b, b + 1 - b % 2 * 2, 2, inf, 0, 0)^(b < 2 * room)
+    with: start(m, first) candidates(total)
     let:
-      inner: (n + 1) // 3
-      x: min(x1, x2, x3, x4)
-      j: min(j1 if x1 == x else n, j2 if x2 == x else n, j3 if x3 == x else n, j4 if x4 == x else n)
-      won: 4 * m + (-2 if j1 == j else -1 if j2 == j else 0 if j3 == j else 1)
+      room: ceil(total / block) * block
+      a: room + first + t
+      b: a + total
 
+  # A bitonic network orders each node: the odd ones forwards, and the even ones backwards.
+  - &order
+    name: order two candidates
+    phase: neighbours
+    in: point(i)
+    evolve: >-
+      key(a, b, size, x1, y1, j1) key(b, a, size, x2, y2, j2)
+      -> key(u, u + gap - u // gap % 2 * 2 * gap, run, x1, y1, j1) key(v, v + gap - v // gap % 2 * 2 * gap, run, x2, y2, j2)
+    when: a < b and size <= width
+    let: &ordering
+      width: block
+      ahead: &ahead x1 < x2 or x1 == x2 and (y1 < y2 or y1 == y2 and j1 < j2)
+      u: a if ahead == a // size % 2 else b
+      v: a + b - u
+      gap: (b - a) / 2 if b - a > 1 else size
+      run: size if b - a > 1 else 2 * size
+
+  # Place by place, the better of two ordered children passes to their parent. Those are the better half of both,
+  # and they rise and then fall, so the network's last pass orders them.
+  - &halve
+    name: keep the nearer candidate
+    phase: neighbours
+    in: point(i)
+    evolve: >-
+      key(a, b, 2 * width, x1, y1, j1) key(b, a, 2 * width, x2, y2, j2)
+      -> key(u, u + gap - u // gap % 2 * width, width, x1 if ahead else x2, y1 if ahead else y2, j1 if ahead else j2)
+    when: a < b
+    let: &halving
+      width: block
+      ahead: *ahead
+      u: a // (2 * width) * width + a % width
+      gap: width / 2
+
+  # The root has the places from `block` on. The r-th nearest is given the leaf k + r - 1 in the trees that add.
   - name: list a neighbour
     phase: neighbours
     in: point(i)
-    evolve: wanted(r) node(1, 0, x, j) -> near(r, x) neighbour(r, j) wanted(r + 1)^(r < k) hole(1)^(r < k)
-
-  # Density. The row is added up along a tree, or the neighbours one by one as they are found.
-  - name: sum two parts of the row
-    phase: density
-    in: point(i)
     evolve: >-
-      part(2 * m, m, x) part(2 * m + 1, m, y)
-      -> part(m, m // 2, x + y)^(m > 1) s(x + y)^(m == 1) report(1, x + y)^(m == 1)
+      key(a, b, 2 * block, x, _, j) -> neighbour(leaf, j)^(r <= k) near(leaf, x)^(r <= k and density == "neighbours")
+    when: b < block
+    let:
+      r: b + 1
+      leaf: k + b
 
-  - name: sum a neighbour
+  - name: add two distances
     phase: density
     in: point(i)
-    evolve: summed(r, x) near(r, y) -> summed(r + 1, x + y)^(r < k) s(x + y)^(r == k) report(1, x + y)^(r == k)
-    when: density == "neighbours"
+    evolve: near(m, x) near(m + 1, y) -> near(m / 2, x + y)
+    when: m % 2 == 0
 
-  # Entropy: parts/entropy.yaml gives rho(x).
+  - name: report the neighbours' sum
+    phase: density
+    in: point(i)
+    evolve: near(1, x) -> s(x) report(1, x)
 
-  # Delta. seeker(j, q, rho, m, count, delta, parent) tours the other cells as a guest does, m being its node
-  # in the tree of copies. It measures each distance again, so no matrix is kept. Until it has met a denser
-  # point, its parent is 0 and its delta the greatest distance.
-  - name: send out a seeker
+  # Entropy. parts/entropy.yaml brings term(leaf, t) from each neighbour, and turns entropy(k + 1, h) into rho(x).
+  # Its rule that adds one term at a time starts from the term 1, which is a leaf only if it is the only one.
+  - name: add two entropy terms
+    phase: entropy
+    in: point(i)
+    evolve: term(m, x) term(m + 1, y) -> term(m / 2, x + y)^(m > 2) entropy(k + 1, (x + y) / k)^(m == 2)
+    when: m % 2 == 0
+
+  # Delta. Until seeker(j, q, m, rho, delta, parent) has met a denser point, its parent is 0 and its delta the
+  # greatest distance. A lane's rows rise, so of two equally near points it keeps the lower.
+  - name: send a seeker
     phase: delta
     from: point(i)
-    to: point(i + 1 if i < n else 1)
-    antiport: rho(r) / λ -> seeker(i, p, r, 1, n - 1, 0, 0) / shown(r)
-    with: own(p)
+    to: point(o)
+    symport: idle(m, o) -> seeker(i, p, m, r, 0, 0)
+    with: own(p) rho(r)
 
-  - name: double a seeker
+  - name: measure a seeker
     phase: delta
     from: point(i)
-    to: point((i + kept - 1) % n + 1)
-    antiport: >-
-      seeker(j, q, r, m, count, _, _) / λ
-      -> seeker(j, q, r, 2 * m + 1, count - kept, 0, 0) / seeker(j, q, r, 2 * m, kept, 0, 0)
-    when: count > log2(n)
+    to: point(next if more else j)
+    symport: >-
+      seeker(j, q, m, r, y, u) -> seeker(j, q, m, r, delta, parent)^more best(m, m // 2, delta, parent)^(1 - more)
+    with: own(p) rho(rho)
     let:
-      kept: ceil(count / 2)
-
-  - name: compare with a seeker
-    phase: delta
-    from: point(i)
-    to: point(i + 1 if i < n else 1)
-    antiport: >-
-      seeker(j, q, r, m, count, y, u) / λ
-      -> seeker(j, q, r, m, count - 1, delta, parent)^(count > 1) / news(j, m, delta, parent)^(count == 1)
-    with: own(p) shown(rho)
-    when: count <= log2(n)
-    let:
-      x: norm(p - q)
-      follows: (x < y or u == 0 or x == y and i < u) and (rho > r or rho == r and i < j)
+      <<: *tour
+      follows: (x < y or u == 0) and (rho > r or rho == r and i < j)
       delta: x if follows or u == 0 and x > y else y
       parent: i if follows else u
-
-  - name: bring the news home
-    phase: delta
-    from: point(i)
-    to: point(j)
-    symport: news(j, m, delta, parent) -> best(m, m // 2, delta, parent)
 
   # News of a parent beats news of none. Of two parents the nearer wins, and of no parents the farther point.
   - name: keep the better news
@@ -150,50 +247,60 @@ rules:
   - name: name the parent
     phase: delta
     in: point(i)
-    evolve: best(1, 0, delta, parent) shown(rho) -> found(rho, delta, parent)
+    evolve: best(1, 0, delta, parent) -> found(rho, delta, parent)
+    with: rho(rho)
 
   # Gamma: parts/ranges.yaml and parts/gamma.yaml give entry(gamma, rho).
 
-  # Sort. A tournament like the neighbours' finds the centres only. It is held in a cell of its own, the jury,
-  # because the hub must be empty when it divides.
+  # Sort. The same network, in the hub, selects the centres by -γ and then -ρ.
   - name: send gamma in
     phase: sort
     from: point(i)
-    to: jury
-    symport: entry(gamma, rho) -> key(n + i - 1, (n + i - 1) // 2, gamma, rho, i) hole(i)^(i < n) entrant(i)
-
-  - name: promote the greater
-    phase: sort
-    in: jury
-    evolve: >-
-      hole(m) key(2 * m, m, gamma_i, rho_i, i) key(2 * m + 1, m, gamma_j, rho_j, j)
-      -> key(a, a // 2, gamma_i, rho_i, i) key(b, b // 2, gamma_j, rho_j, j)
-      hole(won)^(won < n) key(won, m, -1, 0, 0)^(won >= n)
+    to: hub
+    symport: >-
+      entry(gamma, rho) -> key(a, a + 1 - a % 2 * 2, 2, -gamma, -rho, i)
+      key(b, b + 1 - b % 2 * 2, 2, inf, 0, 0)^(b < 2 * room) entrant(i)
     let:
-      ahead: gamma_i > gamma_j or gamma_i == gamma_j and (rho_i > rho_j or rho_i == rho_j and i < j)
-      a: m if ahead else 2 * m
-      b: 2 * m + 1 if ahead else m
-      won: 2 * m + 1 - ahead
+      room: ceil(n / centre_block) * centre_block
+      a: room + i - 1
+      b: a + n
+
+  - <<: *order
+    name: order two points
+    phase: sort
+    in: hub
+    let:
+      <<: *ordering
+      width: centre_block
+
+  - <<: *halve
+    name: keep the greater point
+    phase: sort
+    in: hub
+    let:
+      <<: *halving
+      width: centre_block
 
   - name: pick a centre
     phase: sort
-    from: jury
+    from: hub
     to: point(i)
-    antiport: wanted(c) key(1, 0, _, _, i) entrant(i) / λ -> peak(c) / wanted(c + 1) hole(1)^(c < clusters)
+    antiport: key(_, b, 2 * centre_block, _, _, i) entrant(i) / λ -> peak(b + 1) / sorted^(b == 0)
+    when: b < clusters
 
+  - name: drop a runner-up
+    phase: sort
+    in: hub
+    evolve: key(_, b, 2 * centre_block, _, _, _) -> λ
+    when: clusters <= b < centre_block
+
+  # This leaves the hub empty, in the step before it divides.
   - name: dismiss the others
     phase: divide
-    from: jury
+    from: hub
     to: point(i)
     symport: entrant(i) -> follower
-    with: wanted(clusters + 1)
-
-  - name: release the hub
-    phase: divide
-    from: jury
-    to: hub
-    symport: sorted
-    with: wanted(2)
+    with: sorted
 
   # Divide: parts/divide.yaml makes the cluster cells and gives each centre label(c).
 
@@ -226,30 +333,27 @@ rules:
     antiport: question(i) / pointer(j) -> label(c) joining(c) / λ
     with: label(c)
 
-  # assign=nearest, one centre in each step. nearest(c, best, x): centre c is the next to try.
-  - name: start on the centres
+  # assign=nearest, by a knock-out between the centres. bid(m, x, c): centre c, at distance x, has reached node m.
+  - name: measure a centre
     phase: assign
     in: point(i)
-    evolve: follower -> nearest(1, 0, inf)
-    when: assign == "nearest"
+    evolve: site(c, q) -> bid(clusters + c - 1, norm(p - q), c)
+    with: own(p) follower
 
-  - name: try a centre
+  - name: keep the nearer centre
     phase: assign
     in: point(i)
-    evolve: >-
-      nearest(c, best, x) site(c, q)
-      -> nearest(c + 1, winner, min(x, y))^(c < clusters) joining(winner)^(c == clusters)
-    with: own(p)
-    let:
-      y: norm(p - q)
-      winner: c if y < x else best
+    evolve: bid(m, x, c) bid(m + 1, y, e) -> bid(m / 2, min(x, y), c if x < y or x == y and c < e else e)
+    when: m % 2 == 0
 
+  - name: choose the nearest centre
+    phase: assign
+    in: point(i)
+    evolve: bid(1, _, c) follower -> joining(c)
+
+# This project's own bounds.
 claims:
-  - says: The distances take at most 2 ceil(log2 n) steps.
-    holds: steps(distances) <= 2 * ceil(log2(n))
-  - says: The entropy takes at most 2k + 1 steps.
-    holds: steps(entropy) <= 2 * k + 1
-  - says: Delta takes at most 3 ceil(log2 n) + 3 steps.
-    holds: steps(delta) <= 3 * ceil(log2(n)) + 3
-  - says: The whole takes at most 12 ceil(log2 n) + 3k + 3 clusters + 22 steps.
-    holds: steps <= 12 * ceil(log2(n)) + 3 * k + 3 * clusters + 22
+  - says: The distances take at most 3 ceil(log2 n) steps.
+    holds: steps(distances) <= 3 * ceil(log2(n))
+  - says: The whole takes at most (ceil(log2 n) + 1) (log2 block + log2 centre_block + 20) steps.
+    holds: steps <= (ceil(log2(n)) + 1) * (log2(block) + log2(centre_block) + 20)

@@ -29,8 +29,10 @@ rules:
   - name: pass on
     phase: step2_distances
     from: point(i)
-    to: point(i % n + 1)
-    symport: tour(j, q) -> guest(j, q) tour(j, q)^(j != i % n + 1)
+    to: point(m)
+    symport: tour(j, q) -> guest(j, q) tour(j, q)^(j != m)
+    let:
+      m: i % n + 1
   - name: rule1
     phase: step2_distances
     in: point(i)
@@ -41,11 +43,12 @@ rules:
   - name: next distance
     phase: step3_neighbours
     in: point(i)
-    evolve: seek(r, u, z) -> find(r, u if y == z else 0, y)
+    evolve: seek(r, u, z) -> find(r, v, y)
     with: each(d(j, a[j]) for j in 1..n)
     when: r <= k
     let:
       y: min(a[j] for j in 1..n if j != i and (a[j] > z or a[j] == z and j > u))
+      v: u if y == z else 0
   - name: next neighbour
     phase: step3_neighbours
     in: point(i)
@@ -59,23 +62,28 @@ rules:
     phase: step3_density
     from: point(i)
     to: cluster(1)
-    symport: seek(k + 1, _, _) -> s(i, sum(a[j] for j in 1..n))
+    symport: seek(k + 1, _, _) -> s(i, y)
     with: each(d(j, a[j]) for j in 1..n)
     when: density == "all"
+    let:
+      y: sum(a[j] for j in 1..n)
   - name: rule2 for neighbours
     phase: step3_density
     from: point(i)
     to: cluster(1)
-    symport: seek(k + 1, _, _) -> s(i, sum(a[r] for r in 1..k))
+    symport: seek(k + 1, _, _) -> s(i, y)
     with: each(near(r, _, a[r]) for r in 1..k)
     when: density == "neighbours"
+    let:
+      y: sum(a[r] for r in 1..k)
   - name: normalise s
     phase: step3_normalise
     in: cluster(1)
-    evolve: s(i, y) -> w(i, y / S if S > 0 else 1 / n)
+    evolve: s(i, y) -> w(i, z)
     with: each(s(j, a[j]) for j in 1..n)
     let:
       S: sum(a[j] for j in 1..n)
+      z: y / S if S > 0 else 1 / n
   - name: send the weights
     phase: step3_normalise
     from: cluster(1)
@@ -94,10 +102,11 @@ rules:
   - name: reciprocal
     phase: step4_rho
     in: cluster(1)
-    evolve: H(i, h) -> rho(i, 1 / max(h, m) if m < inf else 1)
+    evolve: H(i, h) -> rho(i, z)
     with: each(H(j, a[j]) for j in 1..n)
     let:
       m: min(a[j] if a[j] > 0 else inf for j in 1..n)
+      z: 1 / max(h, m) if m < inf else 1
   - name: send the densities
     phase: step4_rho
     from: cluster(1)
@@ -110,28 +119,29 @@ rules:
     phase: step4_delta
     from: point(i)
     to: cluster(1)
-    symport: ready -> pair(i, b[i], min(y, max(a[j] for j in 1..n)))
+    symport: ready -> pair(i, b[i], delta)
     with: each(d(j, a[j]) rho(j, b[j]) for j in 1..n)
     let:
       y: min(a[j] if b[j] > b[i] or b[j] == b[i] and j < i else inf for j in 1..n)
+      delta: y if y < inf else max(a[j] for j in 1..n)
 
   # Step 5. Cell n + 1 scales ρ and δ to [0, 1], multiplies them, and sorts. On a tie in γ, the denser is first.
   - name: normalise rho and delta
     phase: step5_normalise
     in: cluster(1)
-    evolve: >-
-      pair(i, rho, delta) -> scaled(i, rho, delta,
-      (rho - a0) / (a1 - a0) if a1 > a0 else 1, (delta - b0) / (b1 - b0) if b1 > b0 else 1)
+    evolve: pair(i, rho, delta) -> scaled(i, rho, delta, y, z)
     with: each(pair(j, a[j], b[j]) for j in 1..n)
     let:
-      a0: min(a[j] for j in 1..n)
-      a1: max(a[j] for j in 1..n)
-      b0: min(b[j] for j in 1..n)
-      b1: max(b[j] for j in 1..n)
+      u: min(a[j] for j in 1..n)
+      U: max(a[j] for j in 1..n)
+      v: min(b[j] for j in 1..n)
+      V: max(b[j] for j in 1..n)
+      y: (rho - u) / (U - u) if U > u else 1
+      z: (delta - v) / (V - v) if V > v else 1
   - name: gamma
     phase: step5_gamma
     in: cluster(1)
-    evolve: scaled(i, rho, delta, a, b) -> score(i, rho, delta, a * b)
+    evolve: scaled(i, rho, delta, y, z) -> score(i, rho, delta, y * z)
   - name: sort
     phase: step5_sort
     from: cluster(1)
@@ -174,12 +184,13 @@ rules:
   - name: join the nearest
     phase: step8_assign
     from: point(i)
-    to: cluster(min(c for c in 1..clusters if a[c] == y))
+    to: cluster(m)
     symport: rest -> member(i)
     with: each(site(c, v[c]) d(v[c], a[c]) for c in 1..clusters)
     when: assign == "nearest"
     let:
       y: min(a[e] for e in 1..clusters)
+      m: min(c for c in 1..clusters if a[c] == y)
 
   # Not in Algorithm 1. For assign=denser, a point follows its parent, the nearest denser point, as in the original DPC.
   - name: find the parent
