@@ -239,6 +239,9 @@ claims:
   - says: Assignment to the nearest centre takes 1 step, as the paper states.
     holds: steps(step8_assign) == 1
     when: assign == "nearest" and clusters < n
+  - says: In all, these rules take n + 2k + ceil(log2 clusters) + 15 steps.
+    holds: steps == n + 2 * k + ceil(log2(clusters)) + 15
+    when: assign == "nearest" and clusters < n
 
 requires:
   - says: The data must have at least two rows.

@@ -18,6 +18,7 @@ from kstdpc_model.reproduction.methods import (
     Method,
 )
 from kstdpc_model.reproduction.paper import findings
+from psystem.text.display import markdown_row
 
 NO_RESULT = "–"
 
@@ -124,4 +125,4 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     cells = [list(map(str, row)) for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells)
+    return "\n".join(markdown_row(map(str.ljust, row, widths)) for row in cells)

@@ -1,8 +1,15 @@
 """Run many tasks at once, here through joblib or on a Dask cluster, so that one failure loses no other."""
 
-from collections.abc import Callable, Iterator, Sequence
+import gc
+import os
+import threading
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from functools import cache
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from psystem.errors import LimitError, PSystemError
@@ -14,7 +21,9 @@ Result = TypeVar("Result")
 WORKER_BYTES = 400 * 2**20
 """What a worker takes before it has a model: Python, NumPy and the compiled kernel."""
 CLUSTER_WAIT = 20
-"""Seconds to wait for a scheduler, and then for its first worker."""
+"""Seconds to wait for a scheduler, for its first worker, and for one that can go on."""
+HEADROOM_BYTES = 100 * 2**20
+"""What a Dask worker may add to its own memory for a task: the compiled kernel, the data and the result."""
 
 _share: ContextVar[int | None] = ContextVar("share", default=None)
 
@@ -22,10 +31,12 @@ _share: ContextVar[int | None] = ContextVar("share", default=None)
 @dataclass(frozen=True)
 class Failure:
     message: str
-    out_of_memory: bool = False
+    at_limit: bool = False
+    """A limit ended the task, so it may succeed with all of the memory."""
 
 
-KILLED = Failure("The process was killed, most likely for lack of memory.", out_of_memory=True)
+KILLED = Failure("The process was killed, most likely for lack of memory.", at_limit=True)
+STALLED = Failure(f"For {CLUSTER_WAIT} s the cluster had no worker, or only ones paused for lack of memory.")
 
 
 def shared_limits(limits: Limits) -> Limits:
@@ -43,8 +54,8 @@ def run_all(
 ) -> Iterator[tuple[int, Result | Failure]]:
     """Each task's index and result, as they finish. The function and the tasks must pickle.
 
-    Tasks that run together divide the memory between them (see `shared_limits`). One that needs more than
-    its share, or whose process dies, is tried once more alone. With `jobs=1` all run in this process.
+    Tasks that run together divide the memory between them (see `shared_limits`). One that reaches a
+    limit, or whose process dies, is tried once more alone. With `jobs=1` all run in this process.
     """
     if scheduler is not None:
         return _on_cluster(function, tasks, scheduler)
@@ -60,9 +71,9 @@ def _attempt(
     try:
         return index, function(task)
     except MemoryError:
-        return index, Failure("This needs more memory than the process may take.", out_of_memory=True)
+        return index, Failure("This needs more memory than the process may take.", at_limit=True)
     except PSystemError as error:
-        return index, Failure(str(error), isinstance(error, LimitError) and "--max-memory" in str(error))
+        return index, Failure(str(error), isinstance(error, LimitError))
     except Exception as error:
         return index, Failure(f"{type(error).__name__}: {error}")
     finally:
@@ -83,14 +94,16 @@ def _on_this_machine(
     def start(indices: list[int], at_once: int, share: int | None) -> Iterator[tuple[int, Result | Failure]]:
         # With n_jobs=1 joblib would use this process, so pre_dispatch is what holds the number down.
         pool = Parallel(max(2, width), batch_size=1, pre_dispatch=at_once, return_as="generator_unordered")
-        return pool(delayed(_attempt)(function, index, tasks[index], share) for index in indices)
+        return pool(
+            delayed(_in_worker)(os.getpid(), function, index, tasks[index], share) for index in indices
+        )
 
     waiting, alone = dict.fromkeys(range(len(tasks))), []
     while waiting:
         try:
             for index, result in start(list(waiting), width, share):
                 del waiting[index]
-                if isinstance(result, Failure) and result.out_of_memory and share is not None:
+                if isinstance(result, Failure) and result.at_limit and share is not None:
                     alone.append(index)
                 else:
                     yield index, result
@@ -105,22 +118,50 @@ def _on_this_machine(
             yield index, KILLED
 
 
+def _in_worker(
+    parent: int, function: Callable[[Task], Result], index: int, task: Task, share: int | None
+) -> tuple[int, Result | Failure]:
+    if os.getpid() != parent:  # joblib uses threads where it may start no process
+        _end_with(parent)
+    return _attempt(function, index, task, share)
+
+
+@cache
+def _end_with(parent: int) -> None:
+    """joblib's workers would outlive a parent that is killed, and keep their cores and memory."""
+    import psutil
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
 def _on_cluster(
     function: Callable[[Task], Result], tasks: Sequence[Task], scheduler: str
 ) -> Iterator[tuple[int, Result | Failure]]:
     """Dask's own client, because joblib's backend for it waits for ever on a task that kills its workers."""
     client = _connect(scheduler)
-    from distributed import KilledWorker, as_completed
+    from distributed import KilledWorker
 
     def start(indices: Sequence[int]) -> Iterator[tuple[int, Result | Failure]]:
         futures = {client.submit(_on_worker, function, i, tasks[i], pure=False): i for i in indices}
-        for future in as_completed(futures, loop=client.loop):
+        for future in _finished(client, futures):
+            if not future.done():
+                future.cancel()
+                yield futures[future], STALLED
+                continue
             try:
-                yield future.result()
+                yield future.result(CLUSTER_WAIT)
             except KilledWorker:
                 yield futures[future], KILLED
             except Exception as error:  # a worker without this package, or a scheduler that went away
                 yield futures[future], Failure(f"The cluster failed: {type(error).__name__}: {error}")
+            future.release()  # or Dask would run it again whenever its worker died
 
     with client:
         suspects = []  # Dask blames every task that was on a worker when it died
@@ -131,6 +172,29 @@ def _on_cluster(
                 yield index, result
         for index in suspects:
             yield from start([index])
+
+
+def _finished(client: Any, futures: Collection[Any]) -> Iterator[Any]:
+    """Each future as it ends. If no worker is left that could run them, the rest come unfinished."""
+    ended: SimpleQueue[Any] = SimpleQueue()
+    waiting, idle_seconds = dict.fromkeys(futures), 0
+    for future in futures:
+        future.add_done_callback(ended.put)
+    while waiting and idle_seconds < CLUSTER_WAIT:
+        try:
+            future = ended.get(timeout=1)
+        except Empty:
+            workers = client.run(_can_go_on, on_error="ignore")
+            idle_seconds = 0 if any(workers.values()) else idle_seconds + 1
+        else:
+            del waiting[future]
+            yield future
+    yield from waiting
+
+
+def _can_go_on(dask_worker: Any) -> bool:
+    """A paused worker starts no task, but finishes those that it has begun."""
+    return dask_worker.status.name == "running" or dask_worker.state.executing_count > 0
 
 
 def _connect(scheduler: str) -> Any:
@@ -152,7 +216,8 @@ def _connect(scheduler: str) -> Any:
     except TimeoutError:
         client.close()
         raise PSystemError(
-            f"the Dask scheduler at {scheduler} has no workers", hint=f"Start one: dask worker {scheduler}"
+            f"the Dask scheduler at {scheduler} has no workers, or only paused ones",
+            hint=f"Start one: dask worker {scheduler}",
         ) from None
     return client
 
@@ -161,5 +226,17 @@ def _on_worker(function: Callable[[Task], Result], index: int, task: Task) -> tu
     from distributed import get_worker
 
     worker = get_worker()
-    memory = worker.memory_manager.memory_limit or available_memory()
-    return _attempt(function, index, task, int(0.8 * memory) // worker.state.nthreads)
+    gc.collect()  # the memory of a task that failed is held by its traceback's cycles
+    if limit := worker.memory_manager.memory_limit:
+        room = int(0.8 * limit) - _own_memory() - HEADROOM_BYTES
+    else:
+        room = int(0.8 * available_memory())
+    return _attempt(function, index, task, max(1, room // worker.state.nthreads))
+
+
+@cache
+def _own_memory() -> int:
+    """What this process held before its first task."""
+    import psutil
+
+    return psutil.Process().memory_info().rss

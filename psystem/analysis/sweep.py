@@ -18,6 +18,7 @@ from psystem.language.loader import load_model
 from psystem.limits import Limits
 from psystem.model.model import Model
 from psystem.model.syntax import Binary, Call, Expression, Name, Text
+from psystem.model.tree import names_in
 from psystem.run.run import Run
 
 Setting = Mapping[str, int | float | str]
@@ -43,6 +44,8 @@ class Trial:
     claimed: dict[str, float] = field(default_factory=dict)
     """What the claims compare each count with."""
     error: str | None = None
+    data_sizes: tuple[str, ...] = ()
+    """The params that measure the dataset, as `n: rows(data)` does."""
 
     @property
     def halted(self) -> bool:
@@ -197,7 +200,8 @@ def _measure(task: _Task, sources: Sequence[Source], limits: Limits, max_steps: 
     run = Run(model, task.seed, limits)
     run.advance(max_steps)
     report = run.to_dict()
-    return Trial(task.over, report, dict(_claimed(model, report)))
+    sizes = tuple(name for name, value in model.param_expressions.items() if DATA in names_in(value))
+    return Trial(task.over, report, dict(_claimed(model, report)), data_sizes=sizes)
 
 
 def _claimed(model: Model, report: Mapping[str, Any]) -> Iterator[tuple[str, float]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import re
+import signal
 import sys
 from contextlib import suppress
 from math import isfinite
@@ -93,8 +94,13 @@ def execute(args: argparse.Namespace) -> int:
 
 
 def run_with_progress(sweep: Sweep, args: argparse.Namespace, max_steps: int | None = None) -> None:
-    with progress_line("run") as progress:
-        sweep.run(max_steps, args.jobs, args.scheduler, progress)
+    # SIGTERM, as a batch system sends it, is taken as Ctrl-C: the workers end, and finished runs are kept.
+    handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with progress_line("run") as progress:
+            sweep.run(max_steps, args.jobs, args.scheduler, progress)
+    finally:
+        signal.signal(signal.SIGTERM, handler)
 
 
 def parse_values(text: str) -> list[int | float | str]:

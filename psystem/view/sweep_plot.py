@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from math import ceil, sqrt
 from pathlib import Path
+from textwrap import fill
 from typing import Any
 
 from psystem.analysis.series import Series, count_names, split_into_series
@@ -13,6 +14,7 @@ from psystem.view.terminal.sweep import format_setting
 
 MOST_PANELS = 36
 MOST_IN_LEGEND = 10
+TITLE_WIDTH = 40
 LOGARITHMIC_FROM = 8
 """An axis is logarithmic when its greatest value is this many times its least."""
 SETTINGS: Any = {"text.parse_math": False, "svg.hashsalt": "sweep", "font.size": 9}
@@ -38,8 +40,7 @@ def plot_sweep(trials: Sequence[Trial], title: str, path: Path) -> None:
         for place, name in enumerate(names, 1):
             axes = figure.add_subplot(down, across, place, xlabel=size)
             _draw(axes, name, list(lines.values()))
-            fits = {str(series.fits.get(name, "")) for series in every}
-            axes.set_title(f"{name}\n{fits.pop() if len(fits) == 1 else ''}", fontsize=9)
+            axes.set_title(f"{name}\n{fill(_settled_formula(name, every), TITLE_WIDTH)}", fontsize=9)
         keys = [
             Line2D([], [], color=f"C{index}", marker="o", markersize=4, label=label or "measured")
             for index, label in enumerate(list(lines)[:MOST_IN_LEGEND])
@@ -54,12 +55,19 @@ def plot_sweep(trials: Sequence[Trial], title: str, path: Path) -> None:
         figure.savefig(path, dpi=130, metadata={"Date": None} if path.suffix.lower() == ".svg" else None)
 
 
+def _settled_formula(name: str, every: Sequence[Series]) -> str:
+    """The exact formula that all the series share, if the runs leave no doubt of it; or nothing."""
+    fits = [series.fits.get(name) for series in every]
+    texts = {str(fit) if fit and fit.exact and not fit.rivals else "" for fit in fits}
+    return texts.pop() if len(texts) == 1 and not any(series.narrow for series in every) else ""
+
+
 def _lines(every: Sequence[Series], size: str) -> dict[str, Line]:
     """The runs that differ only in size and seed."""
     lines = defaultdict(list)
     for series in every:
         for run, trial in enumerate(series.trials):
-            others = {name: f"{series.variables[name][run]:g}" for name in series.swept if name != size}
+            others = {name: f"{series.variables[name][run]:g}" for name in series.sizes if name != size}
             lines[format_setting({**series.options, **others})].append((series.variables[size][run], trial))
     return {label: sorted(line, key=lambda point: point[0]) for label, line in lines.items()}
 

@@ -1,31 +1,83 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
 from kstdpc_model.cli.main import main
-from kstdpc_model.verdict import FAILS, HOLDS, UNCOUNTED, WIDE, findings, measure, write_page
+from kstdpc_model.metrics import agreement
+from kstdpc_model.verdict.page import MET, MISSED, WIDE, standing, write_page
+from kstdpc_model.verdict.scores import BEST_SETTINGS, enclosed_points, find_cases, measure_scores
+from kstdpc_model.verdict.steps import ASSUMED, LITERAL, STATED, least_steps, measure_steps
 from tests.conftest import ROOT
+from tests.kstdpc import direct
+
+PUBLISHED = (ROOT / "docs" / "verdict.md").read_text(encoding="utf-8")
+
+
+def run(sweep):
+    sweep.run(jobs=1)
 
 
 @pytest.fixture(scope="module")
-def measured():
-    return measure([32, 64], lambda sweep: sweep.run(jobs=1))
+def steps():
+    return measure_steps([32, 64], run)
 
 
-def test_each_claim_gets_its_verdict(measured):
-    assert {finding.name.replace("`", ""): finding.verdict for finding in findings(measured)} == {
-        **dict.fromkeys(["distances", "entropy", "delta", "gamma", "sort"], HOLDS),
-        **dict.fromkeys(["total (denser)", "total (nearest)"], HOLDS),
-        **dict.fromkeys(["density", "assign (nearest)"], WIDE),
-        **dict.fromkeys(["neighbours", "normalise", "divide", "announce (nearest)"], UNCOUNTED),
-        "assign (denser)": FAILS,
-    }
+def rows(page, first_heading, last_heading):
+    section = page.partition(first_heading)[2].partition(last_heading)[0]
+    return [line.split(" | ") for line in section.splitlines() if line.startswith("|") and "---" not in line]
 
 
-def test_the_page_in_the_docs_has_todays_figures(measured):
-    published = (ROOT / "docs" / "verdict.md").read_text(encoding="utf-8")
-    rows = [line.split(" | ") for line in write_page(measured).splitlines() if line.startswith("|")]
-    starts = [" | ".join(row[:-1]) for row in rows if len(row) > 2 and "---" not in row]
-    assert len(starts) > 30
-    assert [start for start in starts if start not in published] == []
+def test_each_stated_count_gets_its_verdict(steps):
+    assert [standing(steps, count) for count in STATED] == [WIDE, MET, WIDE]
+    assert all(map(steps.meets, ASSUMED))
+
+
+def test_a_count_that_one_run_exceeds_is_not_met(steps):
+    first, *others = steps.varied[LITERAL]
+    slower = replace(first, claimed=first.claimed | {STATED[1].name: 0})
+    changed = replace(steps, varied=steps.varied | {LITERAL: [slower, *others]})
+    assert standing(changed, STATED[1]) == MISSED
+    assert "does not meet" in write_page(changed, [measure_scores(find_cases(None)[0], run)])
+
+
+def test_the_page_in_the_docs_has_todays_steps(steps):
+    page = write_page(steps, [measure_scores(find_cases(None)[0], run)])
+    ours, published = (rows(text, "## The stated", "## How it is") for text in (page, PUBLISHED))
+    assert len(ours) == len(published) > 40
+    for row, full in zip(ours, published, strict=True):
+        measured = [cell.rstrip(" |") for cell in row]
+        whole = [cell.rstrip(" |") for cell in full]
+        assert measured in (whole[: len(row)], [*whole[: len(row) - 1], whole[-1]])
+
+
+def test_the_page_in_the_docs_has_todays_scores(steps, datasets):
+    scores = [measure_scores(case, run) for case in find_cases(datasets / "paper")[:2]]
+    ours, published = (
+        rows(text, "## The finding", "## What") for text in (write_page(steps, scores), PUBLISHED)
+    )
+    assert ours == published[:5]
+    assert "216 in Spiral" in " ".join(PUBLISHED.split())
+    assert scores[0].enclosed == 216
+
+
+def test_no_other_setting_serves_the_nearest_centre_better_on_spiral(datasets):
+    case = find_cases(datasets / "paper")[0]
+
+    def accuracy(density, k):
+        return agreement(case.truth, direct.kstdpc(case.points, k, 3, density, "nearest").labels).accuracy
+
+    others = [accuracy(density, k) for density in ("all", "neighbours") for k in range(1, 250, 16)]
+    assert max(others) <= accuracy(*BEST_SETTINGS["Spiral"]["nearest"])
+
+
+def test_points_within_the_hull_of_another_class_are_counted():
+    points = np.array([[0, 0], [4, 0], [0, 4], [1, 1], [9, 1], [9, 2]], float)
+    assert enclosed_points(points, np.array([0, 0, 0, 1, 1, 1])) == 1
+
+
+def test_the_lower_bound():
+    assert [least_steps(n, 5) for n in (2, 5, 6, 125, 126)] == [1, 1, 2, 3, 4]
 
 
 def test_it_replaces_its_own_page_and_no_other(cli, tmp_path):
@@ -35,9 +87,14 @@ def test_it_replaces_its_own_page_and_no_other(cli, tmp_path):
     assert (cli(*command, entry=main).status, page.read_text()) == (2, "my notes")
     page.write_text("# The verdict on the paper's steps\n\nout of date")
     assert cli(*command, entry=main).status == 0
-    assert "## Each claim" in page.read_text(encoding="utf-8")
+    assert "say nothing of the paper's scores" in " ".join(page.read_text(encoding="utf-8").split())
 
 
-def test_small_sizes_are_refused(cli):
-    result = cli("verdict", "--sizes", "8,64", entry=main)
-    assert (result.status, "at least 32" in result.err) == (2, True)
+@pytest.mark.parametrize(
+    ("args", "words"),
+    [("--sizes 8,64", "at least 32"), ("--data absent", "no folder"), ("--data .", "does not hold Spiral")],
+)
+def test_what_cannot_work_is_refused(cli, tmp_path, monkeypatch, args, words):
+    monkeypatch.chdir(tmp_path)
+    result = cli("verdict", *args.split(), entry=main)
+    assert (result.status, words in result.err) == (2, True)

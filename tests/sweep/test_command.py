@@ -1,12 +1,14 @@
 import csv
 import io
 import json
+import signal
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from psystem.analysis import sweep
+from psystem.analysis.series import split_into_series
 from psystem.cli.sweep import parse_values
 
 COUNTDOWN = """\
@@ -90,7 +92,50 @@ def test_each_word_gets_its_own_fit(run_sweep):
     out = run_sweep("--over", "n=5,16,100,1000,4096,99999", "--over", "pace=slow,fast").out
     slow, fast = out.split("Formulas for pace=")[1:]
     assert "steps = n + 1" in lines(slow)
-    assert any(line.startswith("steps grows like log n") for line in lines(fast))
+    assert "steps = ⌈log₂(n + 1)⌉ + 1" in lines(fast)
+
+
+def counting_to(limit, params="n: 4, k: 4"):
+    rule = f"{{in: 1, evolve: z(i) -> z(i + 1), when: 'i < {limit}'}}"
+    return f"params: {{{params}}}\ncells: [{{label: 1, objects: z(0)}}]\nrules: [{rule}]"
+
+
+def test_all_the_swept_params_are_fitted_together(run_sweep):
+    text = counting_to("n + ln + lk + 11", "n: 4, k: 4, ln: ceil(log2(n)), lk: ceil(log2(k + 1))")
+    out = run_sweep("--over", "n=2,5,20,100,1000", "--over", "k=1,2,3,4,7,8,100", text=text).out
+    assert "steps = n + ⌈log₂ n⌉ + ⌈log₂(k + 1)⌉ + 11" in lines(out)
+
+
+def test_a_formula_has_no_zero_term(run_sweep):
+    text = """
+    params: {n: 2, k: 1}
+    cells: [{label: 1, objects: a}]
+    rules:
+      - {from: 1, to: env, symport: a -> yes, when: k <= n}
+      - {in: 1, evolve: a -> b, when: k > n}
+      - {from: 1, to: env, symport: b -> no}
+    """
+    out = run_sweep("--over", "n=1..4", "--over", "k=1..4", text=text).out
+    assert "steps = 1 + [no] applications" in " ".join(out.split())
+
+
+def test_a_derived_param_can_be_a_term_and_two_values_make_two_series(run_sweep):
+    text = counting_to("k * third + 2", "n: 4, k: 4, third: n // 3")
+    out = run_sweep("--over", "n=4,8,15,23,60", "--over", "k=2,5", text=text).out
+    assert "for k=2 steps = 2 third + 2" in " ".join(out.split())
+    assert "for k=5 steps = 5 third + 2" in " ".join(out.split())
+
+
+def test_close_sizes_are_pointed_out(run_sweep):
+    out = run_sweep("--over", "n=9..14", text=counting_to("n + ceil(log2(n))")).out
+    assert "too close to tell a logarithm from a constant" in out
+
+
+def test_growth_over_files_is_in_their_size_not_in_a_param_that_follows_it(rule_file):
+    data = {str(n): np.zeros((n, 1)) for n in (16, 50, 100, 300, 1000, 3000, 7000)}
+    rules = rule_file(counting_to("n * 5 / 7", "k: ceil(sqrt(n)), n: rows(data)"))
+    [series] = split_into_series(sweep.Sweep(rules, {"data": list(data)}, data).run(jobs=1))
+    assert series.fits["steps"].text == "n"
 
 
 def test_a_false_claim_fails_the_check_and_only_the_check(run_sweep):
@@ -189,6 +234,30 @@ def test_the_plot_sets_measured_beside_claimed(run_sweep, tmp_path):
         f"<!-- {words} -->" in path.read_text()
         for words in ("claimed", "steps(count)", "n + 1", r"$\nonsense$")
     )
+
+
+@pytest.mark.parametrize(
+    ("limit", "sizes", "words"),
+    [("n * 5 / 7", "16,50,100,300,1000,3000", "grows like n"), ("n + 17", "1..3", "= n + 17")],
+    ids=["a growth", "a formula with a rival"],
+)
+def test_no_plot_is_titled_with_a_guess(run_sweep, tmp_path, limit, sizes, words):
+    path = tmp_path / "plot.svg"
+    assert words in run_sweep("--over", f"n={sizes}", "--plot", path, text=counting_to(limit)).out
+    assert "<!-- steps -->" in path.read_text()
+    assert words.removeprefix("= ") not in path.read_text()
+
+
+def test_sigterm_keeps_the_runs_that_finished(run_sweep, monkeypatch):
+    def terminated(*args, **options):
+        yield next(run_all(*args, **options))
+        signal.raise_signal(signal.SIGTERM)
+
+    run_all, handler = sweep.run_all, signal.getsignal(signal.SIGTERM)
+    monkeypatch.setattr(sweep, "run_all", terminated)
+    result = run_sweep("--over", "n=1..4", "--json")
+    assert (result.status, len(json.loads(result.out))) == (130, 1)
+    assert signal.getsignal(signal.SIGTERM) == handler
 
 
 def test_workers_and_a_cluster_give_the_same_runs(cli, tmp_path, scheduler):

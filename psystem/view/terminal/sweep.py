@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, TextIO
 
-from psystem.analysis.series import Series, count_names, split_into_series, tally_claims
+from psystem.analysis.growth import LEAST_SIZES
+from psystem.analysis.series import LEAST_VALUES, Series, count_names, split_into_series, tally_claims
 from psystem.analysis.sweep import TOTAL, Setting, Trial
 from psystem.text.display import Display, right_aligned
 from psystem.text.wording import counted
@@ -27,9 +28,9 @@ def short_name(count: str) -> str:
 def show_sweep(trials: Sequence[Trial]) -> Iterator[Display]:
     yield _runs(trials)
     every = split_into_series(trials)
-    fitted = [series for series in every if series.fits]
+    fitted = [series for series in every if series.fits or _has_enough_sizes(series)]
     for series in fitted:
-        yield _fits(series, is_last=series is fitted[-1])
+        yield _fits(series, _notes(fitted) if series is fitted[-1] else [])
     if every and not fitted:
         yield Display(notes=["To find formulas, sweep over at least three sizes."])
     if tally_claims(trials):
@@ -97,18 +98,43 @@ def _status(trial: Trial) -> str:
     return "hold" if trial.verdicts else "none"
 
 
-def _fits(series: Series, is_last: bool) -> Display:
-    rows = [
-        [name, f"= {fit}" if fit.exact else str(fit)] if (fit := series.fits.get(name)) else [name, "no fit"]
-        for name in series.counts
-    ]
-    notes = [EVIDENCE] * is_last
-    if any("[" in fit.text for fit in series.fits.values()):
-        notes.insert(0, "[x] is 1 in a run whose output has the object x, and otherwise 0.")
-    if len(series.swept) > 1 and not all(fit.exact for fit in series.fits.values()):
-        notes.insert(0, f"A growth is that of the greatest count at each {series.size}.")
+def _has_enough_sizes(series: Series) -> bool:
+    return any(len(set(column)) >= LEAST_VALUES for column in series.sizes.values())
+
+
+def _fits(series: Series, notes: list[str]) -> Display:
+    rows = []
+    for name in series.counts:
+        fit = series.fits.get(name)
+        rows.append([name, "no fit" if fit is None else f"= {fit}" if fit.exact else str(fit)])
+        rows += [["", f"or {rival}"] for rival in (fit.rivals[:1] if fit else ())]
     title = f"Formulas for {format_setting(series.options)}" if series.options else "Formulas"
     return Display(title, rows=rows, notes=notes, indent=" ")
+
+
+def _notes(every: Sequence[Series]) -> list[str]:
+    fits = [series.fits.get(name) for series in every for name in series.counts]
+    found = [fit for fit in fits if fit]
+    narrow = dict.fromkeys(name for series in every if series.fits for name in series.narrow)
+    moving = dict.fromkeys(
+        name
+        for series in every
+        if not all(fit.exact for fit in series.fits.values())
+        for name in series.followers
+    )
+    notes = {
+        "[x] is 1 in a run whose output has the object x, and otherwise 0.": any(
+            "[" in f.text for f in found
+        ),
+        "These sizes cannot tell a formula from the one after `or`. Add others.": any(
+            f.rivals for f in found
+        ),
+        f"The values of {' and '.join(narrow)} are too close to tell a logarithm from a constant.": narrow,
+        f"A growth includes the effect of what changes with the size: {', '.join(moving)}.": moving,
+        f"A growth is named only from {LEAST_SIZES} sizes or more, best spread widely.": None in fits,
+        EVIDENCE: True,
+    }
+    return [note for note, applies in notes.items() if applies]
 
 
 def _claims(trials: Sequence[Trial]) -> Display:
