@@ -118,8 +118,9 @@ def _statements() -> Iterator[str]:
         """The paper does not say that KST-DPC assigns through denser points, and gives no step count for
         that. Section 4.2 mentions that in DPC a denser point's wrong cluster can pass to other points, to
         explain the errors of other methods. Section 3.3 names no separate count for finding the neighbours,
-        normalising or dividing. Section 2.2 describes each kind of rule as acting on an object, and the prose
-        does not say how one step gathers the distances that a density needs."""
+        normalising or dividing. Section 2.2 describes evolution, send-in, send-out and division rules as
+        acting on one object, and the prose does not say how one step gathers the distances that a density
+        needs."""
     )
 
 
@@ -141,10 +142,11 @@ def _stated(steps: StepMeasurements) -> Iterator[str]:
         )
     yield markdown_table(["steps for", "stated", *_header(steps), "verdict"], rows)
     yield _text(
-        """As reconstructed, a density adds n distances, or k with `density=neighbours`, so one step needs a
-        wide rule. The rule that assigns here reads a distance to every centre. Each of the three steps starts
-        with its inputs in place: finding the neighbours, scaling ρ and δ, and telling every cell the centres
-        take steps of their own, which the totals below include."""
+        """The first count is read as that of the local density, before it is normalised. As reconstructed,
+        that adds n distances, or k with `density=neighbours`, so one step needs a wide rule. The rule that
+        assigns here reads a distance to every centre. Each of the three steps starts with its inputs in
+        place: finding the neighbours, scaling ρ and δ, and telling every cell the centres take steps of their
+        own, which the totals below include."""
     )
 
 
