@@ -4,13 +4,26 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from math import sqrt
+from statistics import NormalDist
 from typing import Any
 
 from psystem.errors import LimitError, PSystemError, RunError
 from psystem.limits import Limits
 from psystem.model.model import Model
-from psystem.run.results import Result, result_of, result_to_list
+from psystem.run.results import Result
 from psystem.run.run import Run
+
+CONFIDENCE = 0.95
+DEVIATIONS = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+FEWEST_RUNS_FOR_A_MEAN = 30
+
+
+def chance_interval(hits: int, runs: int) -> tuple[float, float]:
+    """Wilson's confidence interval for the chance of what happened in that many of the runs."""
+    middle = (hits + DEVIATIONS**2 / 2) / (runs + DEVIATIONS**2)
+    half = DEVIATIONS * sqrt(hits * (runs - hits) / runs + DEVIATIONS**2 / 4) / (runs + DEVIATIONS**2)
+    return middle - half if hits else 0.0, middle + half if hits < runs else 1.0
 
 
 @dataclass
@@ -30,11 +43,13 @@ class Outcome:
     def runs(self) -> int:
         return self.steps.total()
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, all_runs: int) -> dict[str, Any]:
         return {
             "runs": self.runs,
+            "share": self.runs / all_runs,
+            "interval": list(chance_interval(self.runs, all_runs)),
             "halted": self.halted,
-            "output": None if self.result is None else result_to_list(self.result),
+            **(self.result.to_dict() if self.result else {"output": None}),
             "error": self.error,
             "first_seed": self.seed,
             "steps": _histogram(self.steps),
@@ -48,7 +63,9 @@ class Distribution:
     outcomes: list[Outcome]
     """The most frequent first."""
     claims: dict[str, list[int]]
-    """For each claim, the seeds of the halted runs in which it failed."""
+    """For each claim, the seeds of the runs in which it failed."""
+    judged: Counter[str]
+    """In how many runs each was decided."""
 
     @property
     def steps(self) -> Counter[int]:
@@ -58,15 +75,38 @@ class Distribution:
             total.update(outcome.steps if outcome.halted else ())
         return total
 
+    @property
+    def mean_steps(self) -> float | None:
+        steps = self.steps
+        return sum(count * runs for count, runs in steps.items()) / steps.total() if steps else None
+
+    @property
+    def mean_steps_interval(self) -> tuple[float, float] | None:
+        """By the normal approximation, so only for enough runs."""
+        steps, mean = self.steps, self.mean_steps
+        if mean is None or (halted := steps.total()) < FEWEST_RUNS_FOR_A_MEAN:
+            return None
+        variance = sum((count - mean) ** 2 * runs for count, runs in steps.items()) / (halted - 1)
+        half = DEVIATIONS * sqrt(variance / halted)
+        return mean - half, mean + half
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "runs": len(self.seeds),
             "seed": self.seeds.start,
             "halted": self.steps.total(),
             "steps": _histogram(self.steps),
-            "results": [outcome.to_dict() for outcome in self.outcomes],
+            "confidence": CONFIDENCE,
+            "mean_steps": self.mean_steps,
+            "mean_steps_interval": self.mean_steps_interval,
+            "results": [outcome.to_dict(len(self.seeds)) for outcome in self.outcomes],
             "claims": [
-                {"says": says, "failures": len(seeds), "first_seed": min(seeds, default=None)}
+                {
+                    "says": says,
+                    "judged": self.judged[says],
+                    "failures": len(seeds),
+                    "first_seed": min(seeds, default=None),
+                }
                 for says, seeds in self.claims.items()
             ],
         }
@@ -80,30 +120,43 @@ def distribution(
     limits: Limits = Limits(),
     progress: Callable[[int], None] | None = None,
 ) -> Distribution:
-    """Run with the seeds from `seed` on. An error is one more outcome, unless every run ends in one."""
+    """Run with the seeds from `seed` on. An error is one more outcome, unless every run ends in one.
+
+    After Ctrl-C, it gives the runs that were finished.
+    """
     if runs < 1:
         raise PSystemError(f"The number of runs must be at least 1, not {runs}.")
     seeds = range(seed, seed + runs)
     errors: list[RunError] = []
     outcomes: dict[tuple[bool, Result | None, str | None], Outcome] = {}
     claims: dict[str, list[int]] = {}
-    for done, one in enumerate(seeds):
-        run, result, message = Run(model, one, limits), None, None
-        try:
-            run.advance(max_steps, None if progress is None else partial(_report, progress, done))
-            result = result_of(model, ((cell.label, cell.objects) for cell in run.output))
-        except LimitError as error:
-            raise LimitError(f"Seed {one}: {error.message}", error.span, error.hint) from None
-        except RunError as error:
-            errors, message = errors or [error], error.message
-        halted = run.halted and message is None
-        outcome = outcomes.setdefault((halted, result, message), Outcome(halted, result, one, message))
-        outcome.steps[run.steps] += 1
-        for says, holds in run.claims if halted else ():
-            claims.setdefault(says, []).extend([] if holds else [one])
+    judged: Counter[str] = Counter()
+    done = 0
+    try:
+        for one in seeds:
+            run, result, message = Run(model, one, limits), None, None
+            try:
+                run.advance(max_steps, None if progress is None else partial(_report, progress, done))
+                result = run.result
+            except LimitError as error:
+                raise LimitError(f"Seed {one}: {error.message}", error.span, error.hint) from None
+            except RunError as error:
+                errors, message = errors or [error], error.message
+            halted, verdicts = run.halted and message is None, run.claims
+            outcome = outcomes.setdefault((halted, result, message), Outcome(halted, result, one, message))
+            outcome.steps[run.steps], done = outcome.steps[run.steps] + 1, done + 1
+            for says, holds in verdicts:
+                claims.setdefault(says, []).extend([one] if holds is False else [])
+                judged[says] += holds is not None
+    except KeyboardInterrupt:
+        if not done:
+            raise
     if all(outcome.error for outcome in outcomes.values()):
         raise errors[0]
-    return Distribution(model, seeds, sorted(outcomes.values(), key=lambda outcome: -outcome.runs), claims)
+    ordered = sorted(
+        (outcome for outcome in outcomes.values() if outcome.runs), key=lambda outcome: -outcome.runs
+    )
+    return Distribution(model, seeds[:done], ordered, claims, judged)
 
 
 def _report(progress: Callable[[int], None], done: int, _steps: int) -> None:

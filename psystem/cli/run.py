@@ -55,6 +55,7 @@ def _printer(args: argparse.Namespace, model: Model) -> Listener | None:
 
 def _resumed(args: argparse.Namespace) -> Run:
     from psystem.run.run import Run
+    from psystem.trace.reader import open_trace
     from psystem.trace.resume import resume
 
     recorder = resume(args.resume, limits_from(args), into=args.trace, keep=args.trace_steps)
@@ -64,7 +65,10 @@ def _resumed(args: argparse.Namespace) -> Run:
             "Going on from the stored configuration; choices may differ from one whole run's.",
             file=sys.stderr,
         )
-    return Run(recorder.model, recorder.seed, simulator=recorder.simulator, recorder=recorder)
+    run = Run(recorder.model, recorder.seed, limits_from(args), recorder.simulator, recorder)
+    with open_trace(args.resume) as trace:
+        run.judge_earlier_steps(trace)
+    return run
 
 
 def _distribution(args: argparse.Namespace, model: Model) -> int:
@@ -77,6 +81,9 @@ def _distribution(args: argparse.Namespace, model: Model) -> int:
         print_json(result.to_dict())
     else:
         print(format_distribution(result))
+    if len(result.seeds) < args.runs:
+        print(f"Interrupted after {len(result.seeds):,} of {args.runs:,} runs.", file=sys.stderr)
+        return INTERRUPTED
     return 0
 
 

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from psystem.engine.counters import Counters, RuleCount
 from psystem.model.model import Model
+from psystem.model.syntax import PHASE_COSTS
 from psystem.run.hidden_work import InitialSize, ModelClass, initial_size, model_class
 
 
@@ -36,6 +37,26 @@ def _cost(steps: int, depth: int, rules: Sequence[tuple[str, RuleCount]]) -> Cos
         max((count.max_writes for _, count in applied), default=0),
         widest[0],
     )
+
+
+class Spending(NamedTuple):
+    """A run's counters, read one cost at a time."""
+
+    model: Model
+    steps: int
+    counters: Counters
+
+    def cost(self, phase: str | None) -> Cost:
+        """Of one phase, or with None of the whole run."""
+        counted = zip(self.model.rules, self.counters.rules, strict=True)
+        rules = [(rule.name, count) for rule, count in counted if phase in (None, rule.phase)]
+        steps, depth = self.counters.phases.get(phase, (0, 0)) if phase else (self.steps, self.counters.depth)
+        return _cost(steps, depth, rules)
+
+    def value(self, name: str, phase: str | None) -> int:
+        """One of the COSTS that a claim may use."""
+        value: int = getattr(self.cost(phase) if name in PHASE_COSTS else self.counters, name)
+        return value
 
 
 @dataclass(frozen=True)

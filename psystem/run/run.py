@@ -3,26 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cache
 from itertools import compress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from psystem.engine.records import Snapshot, Sort, decode_rows
 from psystem.engine.simulator import Simulator
 from psystem.errors import LimitError, PSystemError
 from psystem.language.checks.params import param_to_json
-from psystem.language.evaluation.claims import claim_applies, claim_holds
+from psystem.language.evaluation.claims import ClaimEvaluator, claim_applies
 from psystem.language.evaluation.evaluator import Evaluator
 from psystem.limits import STEP_LIMITS, Limits
 from psystem.model.configuration import ENVIRONMENT_ID, Cell, Configuration, multiset_to_dict
-from psystem.model.model import Model
-from psystem.model.terms import ENVIRONMENT, Term, term_order
+from psystem.model.model import Claim, Model
+from psystem.model.terms import ENVIRONMENT, Multiset, Term, term_order
 from psystem.run.costs import Costs
+from psystem.run.observation import Observation
+from psystem.run.results import Result, result_of
+from psystem.run.steering import SteeredSimulator
 
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from psystem.run.choices import Choice
+    from psystem.run.monitor import Monitor
+    from psystem.trace.reader import Trace
     from psystem.trace.recorder import Listener, Recorder
 
 Progress = Callable[[int], None]
@@ -31,7 +38,7 @@ Progress = Callable[[int], None]
 class Verdict(NamedTuple):
     says: str
     holds: bool | None
-    """None until the run has halted: a claim is about the whole computation."""
+    """None while the run so far does not decide it."""
 
 
 class Run:
@@ -44,8 +51,25 @@ class Run:
         recorder: Recorder | None = None,
     ) -> None:
         self.model, self.seed, self.recorder = model, seed, recorder
-        self.simulator = simulator or Simulator(model, seed, limits=limits)
+        self._steered = SteeredSimulator(simulator or Simulator(model, seed, limits=limits), seed, limits)
+        if recorder:
+            recorder.simulator = cast(Simulator, self._steered)
         self._results: dict[str, tuple[int, Any]] = {}
+        self._claims = [claim for claim in model.claims if claim_applies(claim, model.params)]
+        self._monitors: dict[int, Monitor] = {}
+        """By the claim's place among those."""
+        for place, claim in enumerate(self._claims):
+            if claim.kind != "holds":
+                from psystem.run.monitor import Monitor
+
+                self._monitors[place] = Monitor(
+                    claim, model, self.steps, self.simulator.snapshot, self._steered.spending
+                )
+        self._steered.monitors = self._monitors.values()
+
+    @property
+    def simulator(self) -> Simulator:
+        return self._steered.simulator
 
     @property
     def steps(self) -> int:
@@ -61,7 +85,14 @@ class Run:
         """Before the first step: write the steps to a trace, or hand them to a listener, or both."""
         from psystem.trace.recorder import Recorder
 
-        self.recorder = Recorder.create(path, self.model, self.seed, self.simulator, keep, listener)
+        self.recorder = Recorder.create(
+            path, self.model, self.seed, cast(Simulator, self._steered), keep, listener
+        )
+
+    def judge_earlier_steps(self, trace: Trace) -> None:
+        """For a run that goes on from this trace: `always` and `eventually` speak of those steps too."""
+        for place, monitor in self._monitors.items():
+            self._monitors[place] = monitor.from_start(trace)
 
     def advance(self, max_steps: int | None = None, progress: Progress | None = None) -> None:
         """Go on until it halts, or has taken `max_steps` in all. Without that, a default limit applies."""
@@ -70,7 +101,7 @@ class Run:
         try:
             while not self.halted and (max_steps is None or self.steps < max_steps):
                 last = self._next_default_stop() if max_steps is None else max_steps
-                (self.recorder or self.simulator).advance(last - self.steps, progress)
+                (self.recorder or self._steered).advance(last - self.steps, progress)
                 if progress:
                     progress(self.steps)
         except BaseException as error:
@@ -90,12 +121,53 @@ class Run:
             hint="Say how many steps to take with --max-steps (max_steps in Python).",
         )
 
-    def step(self) -> bool:
-        """Take one step. False if there was none to take."""
-        if self.halted:
+    def choices(self) -> list[Choice]:
+        """What the next step can lead to, the likeliest first; nothing once the run has halted.
+
+        Raises LimitError if there are too many to list.
+        """
+        from psystem.run.choices import choices_in
+
+        return (
+            []
+            if self.halted
+            else list(self._current("choices", lambda: choices_in(self.model, self.snapshot())))
+        )
+
+    def step(self, choice: Choice | int | None = None) -> bool:
+        """Take one step: one of `choices()`, its index there, or else at random. False if there was none."""
+        if choice is not None:
+            self._steered.choice = self._open_choice(choice)
+            if self.recorder:
+                self.recorder.exact = False
+        elif self.halted:
             return False
-        self.advance(self.steps + 1)
+        try:
+            self.advance(self.steps + 1)
+        finally:
+            self._steered.choice = None
         return True
+
+    def _open_choice(self, choice: Choice | int) -> Choice:
+        from psystem.run.choices import Choice
+
+        if self.halted:
+            raise PSystemError(
+                f"The run has halted after step {self.steps:,}, so there is no step to choose."
+            )
+        if not isinstance(choice, Choice):
+            choices = self.choices()
+            if not isinstance(choice, Integral) or not 0 <= choice < len(choices):
+                raise PSystemError(
+                    f"step() takes one of choices(), or 0 to {len(choices) - 1}, not {choice!r}."
+                )
+            return choices[choice]
+        if not choice.is_open_in(self.model, self.snapshot()):
+            raise PSystemError(
+                "That choice was listed for another configuration, or another system.",
+                hint="Call choices() again.",
+            )
+        return choice
 
     def _current(self, name: str, compute: Callable[[], Any]) -> Any:
         if self._results.get(name, (None,))[0] != self.steps:
@@ -116,10 +188,10 @@ class Run:
     @property
     def output(self) -> list[Cell]:
         """The cells that the model names as its output, in order of label."""
-        return self._current("output", self._read_output)
+        return self._current("output", lambda: self._cells_in(self.output_snapshot()))
 
-    def _read_output(self) -> list[Cell]:
-        configuration = self.output_snapshot().configuration()
+    def _cells_in(self, output: Snapshot) -> list[Cell]:
+        configuration = output.configuration()
         if self.model.output.head == ENVIRONMENT.head:
             return [Cell(ENVIRONMENT_ID, ENVIRONMENT, configuration.environment)]
         return sorted(configuration.cells, key=lambda cell: term_order(cell.label))
@@ -152,16 +224,52 @@ class Run:
         ]
 
     @property
+    def answer(self) -> Multiset | None:
+        """The objects in the output that the model names under `answer`; None if it has no such key."""
+        return None if self.model.answer is None else self.result.answer
+
+    @property
+    def result(self) -> Result:
+        """What two runs are compared by."""
+        return self._current("result", self._read_result)
+
+    def _read_result(self) -> Result:
+        cells, answer = self.output if self.model.answer is None else [], self.model.answer
+        if answer is not None:  # there may be millions of other objects
+            snapshot = self.output_snapshot()
+            names = {one.name for one in answer.terms} | {one.name for one in answer.heads}
+            tables = {
+                sort: table
+                for sort, table in snapshot.tables.items()
+                if sort.role == "label" or sort.name in names
+            }
+            cells = self._cells_in(replace(snapshot, tables=tables))
+        return result_of(self.model, ((cell.label, cell.objects) for cell in cells))
+
+    @property
     def claims(self) -> list[Verdict]:
-        params, phase_steps = (
-            self.model.params,
-            {name: cost.steps for name, cost in self.costs.phases.items()},
-        )
+        return [Verdict(claim.says, self._judge(place, claim)) for place, claim in enumerate(self._claims)]
+
+    @property
+    def deciding_steps(self) -> list[int | None]:
+        """For each of `claims`, the step at which an `always` was first false, or an `eventually` true."""
         return [
-            Verdict(claim.says, claim_holds(claim, params, self.steps, phase_steps) if self.halted else None)
-            for claim in self.model.claims
-            if claim_applies(claim, params)
+            monitor.decided_at if monitor else None
+            for monitor in map(self._monitors.get, range(len(self._claims)))
         ]
+
+    def _judge(self, place: int, claim: Claim) -> bool | None:
+        if monitor := self._monitors.get(place):
+            return monitor.holds(self.steps, self.halted)
+        if not self.halted:
+            return None
+        seen = Observation(
+            claim,
+            self.model,
+            self.simulator.snapshot,
+            lambda: self._current("spending", self._steered.spending),
+        )
+        return ClaimEvaluator(self.model).holds(claim, seen)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -171,7 +279,11 @@ class Run:
             "params": {name: param_to_json(value) for name, value in self.model.params.items()},
             "semantics": asdict(self.model.semantics),
             **self.costs.to_dict(),
-            "claims": [verdict._asdict() for verdict in self.claims],
+            "claims": [
+                verdict._asdict() | ({} if claim.kind == "holds" else {"kind": claim.kind, "step": step})
+                for claim, verdict, step in zip(self._claims, self.claims, self.deciding_steps, strict=True)
+            ],
+            **({} if self.answer is None else {"answer": multiset_to_dict(self.answer)}),
             "output": [
                 {"label": str(cell.label), "objects": multiset_to_dict(cell.objects)} for cell in self.output
             ],

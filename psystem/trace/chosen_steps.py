@@ -25,8 +25,11 @@ def write_steps(path: str | Path, model: Model, steps: Iterable[tuple[Tissue, Ch
     write_computation(path, model, records(), halted)
 
 
-def applications(model: Model, tissue: Tissue, chosen: Chosen) -> list[Application]:
-    others = other_cells(model, tissue, chosen)
+def applications(model: Model, tissue: Tissue, chosen: Chosen, succeeds: bool = True) -> list[Application]:
+    """A step that stops with an error changes nothing, and has no daughters or heirs."""
+    others = (
+        other_cells(model, tissue, chosen) if succeeds else [_partner(instance) for instance, _ in chosen]
+    )
     return [
         Application(
             instance.number,
@@ -35,7 +38,7 @@ def applications(model: Model, tissue: Tissue, chosen: Chosen) -> list[Applicati
             other,
             count,
             {name: instance.bindings.get(name, 0.0) for name in instance.rule.variables},
-            tuple(own_changes(tissue, instance, count)),
+            tuple(own_changes(tissue, instance, count) if succeeds else ()),
         )
         for (instance, count), other in zip(chosen, others, strict=True)
     ]
@@ -57,7 +60,7 @@ def other_cells(model: Model, tissue: Tissue, chosen: Chosen) -> list[int]:
             return last_heir(model, scene, changes, instance.home)
         if instance.rule.splits:
             return daughters[instance.home]
-        return NO_CELL if instance.other is None else instance.other
+        return _partner(instance)
 
     return [other(instance) for instance, _ in chosen]
 
@@ -73,3 +76,7 @@ def own_changes(tissue: Tissue, instance: Instance, count: int) -> Iterator[Chan
             yield Change("state", owner, term, 1)
         elif role == "object" and (made := instance.effect.get(key, 0) + instance.takes.get(key, 0)):
             yield Change("object", owner, term, made * count)
+
+
+def _partner(instance: Instance) -> int:
+    return NO_CELL if instance.other is None else instance.other

@@ -1,13 +1,14 @@
-"""Write a trace of a computation that is given as plain configurations and applications."""
+"""The journal or the trace of a computation that is given as plain configurations and applications."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from psystem.engine.records import Journal, Role, Snapshot, Sort, Words, encode_rows
+from psystem.engine.records import VECTOR_TAG, Journal, Role, Snapshot, Sort, Words, encode_rows
 from psystem.model.configuration import ENVIRONMENT_ID, Configuration
 from psystem.model.model import Model
 from psystem.model.terms import Term
@@ -17,22 +18,48 @@ from psystem.trace.writer import TraceWriter
 Numbers = dict[tuple[float, ...], int]
 
 
-def write_computation(
-    path: str | Path, model: Model, steps: Iterable[tuple[Sequence[Application], Configuration]], halted: bool
-) -> None:
-    """Each item is a step's applications and the configuration after it.
+Steps = Iterable[tuple[Sequence[Application], Configuration]]
+"""Each step's applications, and the configuration after it."""
+
+
+def write_computation(path: str | Path, model: Model, steps: Steps, halted: bool) -> None:
+    start = Snapshot.of(model.initial)
+    journal = journal_of(model, start, steps)
+    writer = TraceWriter.create(path, model, None, start)
+    if journal.last:
+        writer.add_journal(journal)
+    writer.close("halted" if halted else "stopped")
+
+
+def journal_of_step(
+    model: Model, before: Snapshot, applied: Sequence[Application], after: Configuration
+) -> tuple[Journal, Snapshot]:
+    """The step's journal, and its result as a snapshot that numbers vectors in the same way."""
+    journal, end = journal_of(model, before, [(applied, after)]), Snapshot.of(after)
+    numbers = {vector: number for number, vector in enumerate(journal.vectors)}
+    renumbered = VECTOR_TAG + np.array([numbers[vector] for vector in end.vectors], np.int64)
+    for table in end.tables.values():
+        fields = table[:, 2:]
+        fields[fields >= VECTOR_TAG] = renumbered[fields[fields >= VECTOR_TAG] - VECTOR_TAG]
+    next_cell = max(before.next_cell, end.next_cell)
+    return journal, replace(end, step=journal.last, vectors=journal.vectors, next_cell=next_cell)
+
+
+def journal_of(model: Model, start: Snapshot, steps: Steps) -> Journal:
+    """It has all the vectors from the start's on.
 
     What differs between two configurations beyond the applications' own changes (labels, copies, moves) is
     booked to the application that changes that cell.
     """
-    before, start = model.initial, Snapshot.of(model.initial)
+    before = start.configuration()
     numbers = {vector: number for number, vector in enumerate(start.vectors)}
     applications: dict[int, list[Any]] = defaultdict(list)
     changes: dict[Sort, list[Any]] = defaultdict(list)
-    step = 0
-    for step, (applied, after) in enumerate(steps, 1):
+    step = start.step
+    for step, (applied, after) in enumerate(steps, start.step + 1):
         booked = [(serial, change) for serial, each in enumerate(applied) for change in each.changes]
-        booked += [(cause(model, applied, change), change) for change in unexplained(before, applied, after)]
+        cause = causes(model, applied)
+        booked += [(cause(change), change) for change in unexplained(before, applied, after)]
         for serial, each in enumerate(applied):
             values = [each.bindings[name] for name in model.rules[each.rule].variables]
             applications[each.rule].append(((step, serial, each.home, each.other, each.count), values))
@@ -41,10 +68,7 @@ def write_computation(
         before = after
     applied_tables = {rule: table_of(rows, numbers) for rule, rows in applications.items()}
     changed_tables = {sort: table_of(rows, numbers) for sort, rows in changes.items()}
-    writer = TraceWriter.create(path, model, None, start)
-    if step:
-        writer.add_journal(Journal(1, step, applied_tables, changed_tables, list(numbers)))
-    writer.close("halted" if halted else "stopped")
+    return Journal(start.step + 1, step, applied_tables, changed_tables, list(numbers))
 
 
 def table_of(rows: list[Any], numbers: Numbers) -> Words:
@@ -75,14 +99,11 @@ def unexplained(before: Configuration, applied: Sequence[Application], after: Co
     return [Change(*place, delta) for place, delta in difference.items() if delta]
 
 
-def cause(model: Model, applied: Sequence[Application], change: Change) -> int:
-    """The serial of the likeliest application."""
-
-    def fit(serial: int) -> tuple[bool, ...]:
-        each, rule = applied[serial], model.rules[applied[serial].rule]
-        if change.role == "state":
-            return (rule.state is not None,)
-        involved = change.owner in (each.home, each.other)
-        return involved and rule.changes_cell, rule.kind == "dissolve", involved, change.owner == each.home
-
-    return max(range(len(applied)), key=fit)
+def causes(model: Model, applied: Sequence[Application]) -> Callable[[Change], int]:
+    """Finds the serial of the application that changes a cell: its home, second daughter or heir."""
+    serials: dict[int, int] = {}
+    for serial, each in enumerate(applied):
+        if model.rules[each.rule].changes_cell:
+            serials.setdefault(each.other, serial)
+            serials[each.home] = serial
+    return lambda change: serials.get(change.owner, 0)

@@ -1,11 +1,9 @@
 """Corners that random systems seldom reach. The engine and the enumerator must agree on each."""
 
 import pytest
-import yaml
 
 from tests.semantics.checks import ERROR, Oracle, check_run, check_samples
-from tests.semantics.models import model_text
-from tests.semantics.systems import load
+from tests.semantics.models import loaded, model_text
 
 HUGE = 10**18
 
@@ -153,12 +151,6 @@ FAILING = {
     "a fractional count": model_text("a(1.5)", "a(x) -> b^x"),
     "an error rule that takes nothing": model_text("a", {"evolve": "λ -> λ", "with": "a", "error": "no"}),
 }
-
-
-def loaded(text):
-    model = load(yaml.safe_load(text))
-    assert model is not None
-    return model
 
 
 @pytest.mark.parametrize("name", LEGAL)

@@ -1,9 +1,9 @@
 """What `psystem run --runs` prints."""
 
 from collections import Counter
-from statistics import fmean, median_low
+from statistics import median_low
 
-from psystem.analysis.distribution import Distribution, Outcome
+from psystem.analysis.distribution import CONFIDENCE, Distribution, Outcome, chance_interval
 from psystem.model.overview import MOST_ROWS
 from psystem.text.display import Display, Entry
 from psystem.text.wording import counted
@@ -25,21 +25,27 @@ def format_distribution(distribution: Distribution) -> str:
     if hidden := outcomes[MOST_ROWS:]:
         runs = counted(sum(outcome.runs for outcome in hidden), "run")
         notes.append(f"Not shown: {counted(len(hidden), 'rarer result')}, from {runs}. --json has them all.")
-    if len(outcomes) > 1:
-        notes.append("The shares tell how this simulator chooses; the model only says what is possible.")
-    displays = [Display(title, ["runs", "share", "steps", "first seed", "output"], rows, notes)]
+    header = ["runs", "share", f"{CONFIDENCE:.0%} interval", "steps", "first seed"]
+    displays = [
+        Display(title, [*header, "output" if distribution.model.answer is None else "answer"], rows, notes)
+    ]
     if len(steps) > 1:
-        displays.append(_histogram(steps))
+        displays.append(_histogram(distribution))
     if distribution.claims:
         verdicts = [
-            [
-                f"fails in {counted(len(failed), 'run')}, first with seed {failed[0]}" if failed else "holds",
-                says,
-            ]
+            [_verdict(failed, distribution.judged[says], len(seeds)), says]
             for says, failed in distribution.claims.items()
         ]
-        displays.append(Display("Claims, in the runs that halted", (), verdicts))
+        displays.append(Display("Claims", (), verdicts))
     return "\n\n".join(map(repr, displays))
+
+
+def _verdict(failed: list[int], judged: int, runs: int) -> str:
+    if failed:
+        return f"fails in {counted(len(failed), 'run')}, first with seed {failed[0]}"
+    return (
+        "holds" if judged == runs else f"holds in the {judged:,} that decide it" if judged else "not judged"
+    )
 
 
 def _row(outcome: Outcome, runs: int) -> list[Entry]:
@@ -48,10 +54,15 @@ def _row(outcome: Outcome, runs: int) -> list[Entry]:
     else:
         words = ["(not halted)"] * (not outcome.halted) + result_words(outcome.result)
     steps = format_numbers(sorted(outcome.steps))
-    return [f"{outcome.runs:,}", f"{outcome.runs / runs:.1%}", steps, str(outcome.seed), words]
+    digits = max(1, len(str(runs - 1)) - 2)
+    share, low, high = (
+        f"{part:.{digits}%}" for part in (outcome.runs / runs, *chance_interval(outcome.runs, runs))
+    )
+    return [f"{outcome.runs:,}", share, f"{low} to {high}", steps, str(outcome.seed), words]
 
 
-def _histogram(steps: Counter[int]) -> Display:
+def _histogram(distribution: Distribution) -> Display:
+    steps = distribution.steps
     least, most = min(steps), max(steps)
     width = (most - least) // MOST_BARS + 1
     bars: Counter[int] = Counter()
@@ -61,6 +72,8 @@ def _histogram(steps: Counter[int]) -> Display:
     for bar in range(max(bars) + 1):
         first, length = least + bar * width, -(-BAR_WIDTH * bars[bar] // max(bars.values()))
         rows.append([format_span((first, first + width - 1)), f"{bars[bar]:,}", "#" * length])
-    median, mean = median_low(steps.elements()), fmean(steps.elements())
-    title = f"Steps to halt: {least} to {most}, median {median}, mean {mean:.1f}"
+    median = median_low(steps.elements())
+    title = f"Steps to halt: {least} to {most}, median {median}, mean {distribution.mean_steps:.2f}"
+    if interval := distribution.mean_steps_interval:
+        title += f" ({CONFIDENCE:.0%} interval {interval[0]:.2f} to {interval[1]:.2f})"
     return Display(title, ["steps", "runs", ""], rows)

@@ -3,7 +3,7 @@
 from dataclasses import asdict, replace
 
 from psystem.model.model import Model
-from psystem.model.overview import object_words, shorten
+from psystem.model.overview import Abridged, object_words, shorten
 from psystem.model.terms import format_value
 from psystem.run.costs import Cost, Costs
 from psystem.run.run import Run
@@ -41,13 +41,13 @@ def output_table(run: Run, full: bool) -> Display:
 
         table = show_snapshot(snapshot, f"Output: {counted(cells, 'cell')}")
         return replace(table, indent=" ", notes=[f"  {note}" for note in (*table.notes, SEE_ALL)])
-    rows = []
+    rows, notes = [], []
     for cell in run.output:
         words = object_words(cell.objects, full)
-        if any(word.startswith("[") for word in words):
+        if any(isinstance(word, Abridged) for word in words):
             words.insert(0, f"{counted(sum(cell.objects.values()), 'object')}:")
+            notes = [f"  {SEE_ALL}"]
         rows.append([str(cell.label), words])
-    notes = [f"  {SEE_ALL}"] if any(words[0].endswith(":") for _, words in rows) else []
     return Display(
         "Output" if rows else "Output: no cell bears that label", rows=rows, notes=notes, indent=" "
     )
@@ -89,11 +89,15 @@ def run_summary(run: Run, data: str | None = None, full: bool = False) -> str:
     if any(rule.promoters for rule in run.model.rules):
         opening[-1] += " Any number of rules may read one promoter at once."
     parts: list[object] = ["\n".join([*opening, f"{ending} (seed {run.seed})."])]
+    if run.answer is not None:
+        parts.append(Display(rows=[["Answer:", object_words(run.answer, full) if run.answer else "none"]]))
     parts += [output_table(run, full), cost_table(run.costs)]
-    if run.claims:
-        parts.append(
-            Display("Claims", rows=[[VERDICTS[holds], says] for says, holds in run.claims], indent=" ")
-        )
+    if claims := run.claims:
+        rows = [
+            [VERDICTS[holds] + ("" if step is None else f" at step {step:,}"), says]
+            for (says, holds), step in zip(claims, run.deciding_steps, strict=True)
+        ]
+        parts.append(Display("Claims", rows=rows, indent=" "))
     refusals = {rule.name for rule in run.model.rules if rule.error is not None}
     if idle := [f'"{name}"' for name in run.costs.never_applied if name not in refusals]:
         parts.append(printable(f"Never applied: {', '.join(idle) if full else listing(idle)}."))
