@@ -89,9 +89,10 @@ def run_summary(run: Run, data: str | None = None, full: bool = False) -> str:
     if any(rule.promoters for rule in run.model.rules):
         opening[-1] += " Any number of rules may read one promoter at once."
     parts: list[object] = ["\n".join([*opening, f"{ending} (seed {run.seed})."])]
+    parts.append(output_table(run, full))
     if run.answer is not None:
         parts.append(Display(rows=[["Answer:", object_words(run.answer, full) if run.answer else "none"]]))
-    parts += [output_table(run, full), cost_table(run.costs)]
+    parts.append(cost_table(run.costs))
     if claims := run.claims:
         rows = [
             [VERDICTS[holds] + ("" if step is None else f" at step {step:,}"), says]
