@@ -16,6 +16,7 @@ from psystem.cli.outputs import check_folder, check_output, files_of, refuse_to_
 from psystem.cli.progress import progress_line
 from psystem.errors import PSystemError
 from psystem.text.wording import listing
+from psystem.view.page.template import SIGNATURE
 from psystem.view.terminal.exploration import format_claims, format_exploration
 from psystem.view.terminal.graph_files import graph_writer
 
@@ -49,7 +50,10 @@ def configure(parser: ArgumentParser) -> None:
         type=Path,
         help="write the computation graph: .graphml, .gexf, .gml, .json or .dot",
     )
-    parser.add_argument("--force", action="store_true", help="replace the graph's file if it exists")
+    parser.add_argument(
+        "--page", metavar="FILE", type=Path, help="write a web page in which to click through the branches"
+    )
+    parser.add_argument("--force", action="store_true", help="replace the graph's or the page's file")
     parser.add_argument("--json", action="store_true", help="print one JSON value")
 
 
@@ -60,8 +64,11 @@ def execute(args: Namespace) -> int:
             "--check has nothing to check: this model makes no claims", hint="Add `claims` to it."
         )
     write_graph = args.graph and graph_writer(args.graph)
-    check_output(args.graph, inputs=[*files_of(model), args.data])
-    refuse_to_replace(args.graph, args.force)
+    for path, signature in ((args.graph, None), (args.page, SIGNATURE)):
+        check_output(path, inputs=[*files_of(model), args.data])
+        refuse_to_replace(path, args.force, signature)
+    if args.graph and args.page and args.graph.resolve() == args.page.resolve():
+        raise PSystemError(f"--graph and --page both name {args.page}", hint="Give each its own file.")
     check_folder(args.witnesses)
     with progress_line("configuration") as progress:
         bundle_above = None if args.no_bundles else BUNDLE_ABOVE
@@ -81,6 +88,11 @@ def execute(args: Namespace) -> int:
         print(report, *([format_claims(judgements)] if args.check else []), sep="\n\n")
     if args.graph:
         write_graph(exploration.graph(), args.graph)
+    if args.page:
+        from psystem.view.page.exploration import make_exploration_page
+
+        args.page.write_text(make_exploration_page(exploration), encoding="utf-8")
+        print(f"Wrote {args.page}.", file=sys.stderr)
     _offer_traces(args, exploration)
     verdicts = {judgement.verdict for judgement in judgements}
     return 1 if "fails" in verdicts else 2 if "unknown" in verdicts else 0

@@ -1,6 +1,6 @@
 """What steps that the plain matcher chose cost, by the account that the engine keeps of its own."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 from psystem.model.model import Model
 from psystem.model.syntax import PHASE_COSTS
@@ -38,10 +38,10 @@ def size_of(tissue: Tissue) -> dict[str, int]:
 
 
 class CostAccount:
-    """Follows some costs along a computation, as a tuple of their values."""
+    """Follows some costs along a computation, as a tuple of their values. Each stops at its ceiling."""
 
-    def __init__(self, model: Model, names: Iterable[CostName] = ()) -> None:
-        self.names = sorted(names, key=str)
+    def __init__(self, model: Model, ceilings: Mapping[CostName, float]) -> None:
+        self.names, self._ceilings = sorted(ceilings, key=str), ceilings
         phases = {phase for name, phase in self.names if name not in PEAKS and (name != "steps" or phase)}
         self.rules = {
             number for number, rule in enumerate(model.rules) if None in phases or rule.phase in phases
@@ -63,5 +63,6 @@ class CostAccount:
                 more = step_cost(tuple([pair for pair in chosen if phase in (None, pair[0].rule.phase)]))[
                     name
                 ]
-            following.append(max(value, more) if name in HIGHEST else value + more)
+            total = max(value, more) if name in HIGHEST else value + more
+            following.append(int(min(total, self._ceilings[name, phase])))
         return tuple(following)

@@ -6,6 +6,8 @@ Each check returns how much it checked, so that a test can tell that it did real
 from collections import Counter, defaultdict
 from itertools import islice
 
+import pytest
+
 from psystem.analysis.audit.legality import Referee, Violation, difference
 from psystem.analysis.audit.verify import verify
 from psystem.analysis.audit.why import why
@@ -125,6 +127,9 @@ def check_bundles(model, depth=3):
     if bundled.stopped == "budget":
         return 0
     assert found == expected
+    if plain.chances.exact and bundled.chances.exact:
+        assert dict(bundled.chances.results) == pytest.approx(plain.chances.results)
+        assert bundled.chances.error == pytest.approx(plain.chances.error)
     return bundled.to_dict()["bundles"]
 
 

@@ -1,7 +1,12 @@
 import json
 from collections import Counter
+from statistics import fmean
+
+import pytest
+from scipy.stats import binomtest, norm, sem
 
 import psystem
+from psystem.run.run import Run
 from tests.semantics.models import model_text
 
 RACE = model_text(
@@ -39,3 +44,25 @@ def test_an_error_is_an_outcome_unless_every_run_has_one(cli, rule_file):
 def test_a_limit_names_its_seed(cli, rule_file):
     result = cli("run", rule_file(model_text("a", {"divide": "a -> a | a"})), "--runs", 3, "--max-cells", 9)
     assert (result.status, result.err.startswith("Seed 0: ")) == (2, True)
+
+
+def test_shares_and_the_mean_have_confidence_intervals(cli, rule_file):
+    found = json.loads(cli("run", rule_file(RACE), "--runs", 40, "--json").out)
+    for result in found["results"]:
+        expected = binomtest(result["runs"], 40).proportion_ci(0.95, "wilson")
+        assert result["interval"] == pytest.approx([expected.low, expected.high])
+    steps = [entry["steps"] for entry in found["steps"] for _ in range(entry["runs"])]
+    assert found["mean_steps_interval"] == pytest.approx(norm.interval(0.95, fmean(steps), sem(steps)))
+
+
+def test_ctrl_c_keeps_the_runs_that_were_finished(cli, rule_file, monkeypatch):
+    advance = Run.advance
+
+    def interrupted(run, *arguments):
+        if run.seed == 7:
+            raise KeyboardInterrupt
+        advance(run, *arguments)
+
+    monkeypatch.setattr(Run, "advance", interrupted)
+    result = cli("run", rule_file(RACE), "--runs", 30, "--json")
+    assert (result.status, json.loads(result.out)["runs"]) == (130, 7)

@@ -1,7 +1,8 @@
 """Judges a claim on every computation, and finds a shortest one in which it fails."""
 
+import math
 from collections.abc import Hashable, Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -10,10 +11,12 @@ from psystem.analysis.exploration.counterexample import Counterexample, Ending
 from psystem.analysis.exploration.paths import first_arrivals, shortest_loop, shortest_path
 from psystem.analysis.exploration.search import Bounds, GraphNode, Search
 from psystem.language.evaluation.claims import ClaimEvaluator, costs_in
+from psystem.language.evaluation.evaluator import Evaluator
+from psystem.language.evaluation.operations import ORDERINGS, EvaluationError
 from psystem.model.model import Claim, Model
-from psystem.model.syntax import Count
+from psystem.model.syntax import COSTS, Binary, Call, Count, Expression, Name, Range, Text
 from psystem.model.terms import Head, Term
-from psystem.model.tree import walk
+from psystem.model.tree import names_in, walk
 from psystem.reference.enumerator import Enumerator
 from psystem.reference.tissue import Contents, Tissue
 from psystem.run.step_costs import CostAccount, CostName
@@ -93,7 +96,7 @@ class _Judge:
     def __init__(self, claim: Claim, found: Search, own_bounds: Bounds | None) -> None:
         model = found.stepper.model
         self._claim, self._evaluator = claim, ClaimEvaluator(model)
-        self._account = account = CostAccount(model, costs_in(claim, model.params))
+        self._account = account = CostAccount(model, _ceilings(claim, model))
         self._search, self._is_new = found, own_bounds is not None
         if own_bounds:
             threshold = None if ("peak_objects", None) in account.names else own_bounds.bundle_above
@@ -152,6 +155,34 @@ class _Judge:
         if all(node.finished for node in nodes):
             return Judgement(self._claim, "holds")
         return Judgement(self._claim, "unknown", None, "budget" if self._search.out_of_budget else "depth")
+
+
+def _ceilings(claim: Claim, model: Model) -> dict[CostName, float]:
+    """Costs never fall. So past the constants that one is compared with, its value no longer matters.
+
+    That lets the search end although a cycle raises the cost for ever.
+    """
+    nodes, constants = list(walk(claim.holds)), Evaluator(model.params)
+    params = model.params.keys() - {"steps"} - {node.index for node in nodes if isinstance(node, Range)}
+
+    def constant(node: Expression) -> float:
+        if names_in(node) <= params and not any(isinstance(part, Count | Text) for part in walk(node)):
+            with suppress(EvaluationError):
+                if isinstance(value := constants.field(node), float):
+                    return value
+        return math.inf
+
+    limits: dict[int, float] = {}
+    for node in nodes:
+        if isinstance(node, Binary) and node.operator in (*ORDERINGS, "==", "!="):
+            for side, other in ((node.left, node.right), (node.right, node.left)):
+                limits[id(side)] = max(limits.get(id(side), 0), constant(other) + 1)
+    ceilings: dict[CostName, float] = {}
+    for node in nodes:
+        if isinstance(node, Name) or (isinstance(node, Call) and node.function in COSTS):
+            for cost in costs_in(Claim(claim.says, node), model.params):
+                ceilings[cost] = max(ceilings.get(cost, 0), limits.get(id(node), math.inf))
+    return ceilings
 
 
 def _aspect_of(claim: Claim, model: Model) -> Aspect:
