@@ -12,7 +12,7 @@ import numpy as np
 
 from psystem.analysis.parallel import Failure, run_all, shared_limits
 from psystem.errors import DataError, LimitError, PSystemError, Source
-from psystem.language.evaluation.claims import claim_applies, claim_evaluator
+from psystem.language.evaluation.claims import claim_applies, steps_evaluator
 from psystem.language.evaluation.operations import EvaluationError
 from psystem.language.loader import load_model
 from psystem.limits import Limits
@@ -206,7 +206,7 @@ def _measure(task: _Task, sources: Sequence[Source], limits: Limits, max_steps: 
 
 def _claimed(model: Model, report: Mapping[str, Any]) -> Iterator[tuple[str, float]]:
     phases = {name: phase["steps"] for name, phase in report["phases"].items()}
-    evaluator = claim_evaluator(model.params, report["steps"], phases)
+    evaluator = steps_evaluator(model, report["steps"], phases)
     for claim in model.claims:
         if claim_applies(claim, model.params):
             for count, bound in comparisons(claim.holds):

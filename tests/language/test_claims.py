@@ -5,7 +5,7 @@ import math
 import pytest
 
 from psystem.errors import ModelError
-from psystem.language.evaluation.claims import ClaimEvaluator, costs_in
+from psystem.language.evaluation.claims import ClaimEvaluator, claim_applies, costs_in, steps_evaluator
 from psystem.language.lint.warnings import lint
 from psystem.language.loader import load_model_text
 from psystem.model.terms import ENVIRONMENT, Term
@@ -87,6 +87,16 @@ def test_a_count_reads_each_configuration_once():
     empty.cells = ()
     assert [evaluator.holds(model.claims[0], observed) for observed in (start, empty)] == [True, False]
     assert start.readings == empty.readings == 1
+
+
+def test_steps_alone_give_what_needs_no_more():
+    model = claiming("steps + steps(last part) + n\n    when: n > 2")
+    assert steps_evaluator(model, 7, {"last part": 3}).value(model.claims[0].holds) == 12
+    assert steps_evaluator(model, 7, {}).value(model.claims[0].holds) == 9
+    assert not claim_applies(model.claims[0], model.params)
+    for model in map(claiming, ["reads", "count(key)", "cells(7)"]):
+        with pytest.raises(ModelError, match="only the steps"):
+            steps_evaluator(model, 7, {}).value(model.claims[0].holds)
 
 
 def test_the_costs_that_a_claim_mentions():

@@ -5,7 +5,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from psystem.errors import ModelError, Source
-from psystem.language.evaluation.claims import claim_applies, claim_holds
 from psystem.language.evaluation.evaluator import Evaluator
 from psystem.language.evaluation.operations import EvaluationError
 from psystem.language.notation.expression_parser import PRECEDENCE
@@ -15,7 +14,6 @@ from psystem.language.notation.tokens import Snippet
 from psystem.language.rulefile.document import Scalar
 from psystem.language.rulefile.ground_text import GroundTerms
 from psystem.model import syntax
-from psystem.model.model import Claim
 from psystem.model.terms import Term, format_multiset
 
 PARAMS = {"n": 4.0, "p": (3.0, 4.0), "mode": "all"}
@@ -164,15 +162,6 @@ def test_match(pattern, fields, expected):
 
 def test_labels():
     assert [parse_label(text).name for text in ("0", "env", "010", "00")] == ["env", "env", "010", "00"]
-
-
-def test_claims():
-    claim = Claim(
-        "", parse_expression("steps == steps(pass on) + steps(idle) + n"), parse_expression("n > 4")
-    )
-    assert claim_holds(claim, PARAMS, 7, {"pass on": 3})
-    assert not claim_holds(claim, PARAMS, 8, {"pass on": 3})
-    assert not claim_applies(claim, PARAMS)
 
 
 def compounds(inner):

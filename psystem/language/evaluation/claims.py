@@ -4,12 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from itertools import compress
-from typing import Protocol
+from typing import NoReturn, Protocol
 
 from psystem.errors import ModelError
 from psystem.language.evaluation.closures import Bindings, Closure
 from psystem.language.evaluation.evaluator import Evaluator
-from psystem.language.evaluation.operations import show
+from psystem.language.evaluation.operations import UnknownNameError, show
 from psystem.model.model import Claim, Model, Param
 from psystem.model.syntax import COSTS, Call, Count, Expression, Name, Pattern, Text, Wildcard
 from psystem.model.terms import ENVIRONMENT, Head, Term, Value
@@ -117,21 +117,30 @@ def costs_in(claim: Claim, params: Mapping[str, Param]) -> set[tuple[str, str | 
     return {cost for node in walk(claim.holds) if (cost := _cost_of(node, params))}
 
 
-def claim_evaluator(params: Mapping[str, Param], steps: int, phase_steps: Mapping[str, int]) -> Evaluator:
-    """An evaluator that knows `steps` and `steps(PHASE)`; a phase that is left out took no step."""
-    evaluator = Evaluator({**params, "steps": float(steps)})
-    evaluator.phase_steps, evaluator.spent = phase_steps, 0
+class _StepsAlone:
+    """An Observed for which any other question has no answer."""
+
+    def __init__(self, steps: Mapping[str | None, int]) -> None:
+        self._steps = steps
+
+    def cost(self, name: str, phase: str | None) -> float:
+        return self._steps.get(phase, 0) if name == "steps" else self.labels()
+
+    def labels(self, *_: Head, **__: Head) -> NoReturn:
+        raise UnknownNameError("only the steps of this run are known")
+
+    objects = labels
+
+
+def steps_evaluator(model: Model, steps: int, phase_steps: Mapping[str, int]) -> Evaluator:
+    """For the parts of claims that use only params, `steps` and `steps(PHASE)`."""
+    evaluator = ClaimEvaluator(model)
+    evaluator.observe(_StepsAlone({None: steps, **dict(phase_steps.items())}))
     return evaluator
 
 
 def claim_applies(claim: Claim, params: Mapping[str, Param]) -> bool:
     return claim.when is None or Evaluator(params).truth(claim.when)
-
-
-def claim_holds(
-    claim: Claim, params: Mapping[str, Param], steps: int, phase_steps: Mapping[str, int]
-) -> bool:
-    return claim_evaluator(params, steps, phase_steps).truth(claim.holds)
 
 
 def enforce(requirement: Claim, evaluator: Evaluator) -> None:

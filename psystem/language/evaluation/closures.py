@@ -60,7 +60,6 @@ class Compiler:
         limits: Limits = Limits(),
     ) -> None:
         self.params, self.lets, self.data, self.limits = params, dict(lets), data, limits
-        self.phase_steps: Mapping[str, int] = {}
         self.spent: int | None = None
         """Values that ranges have taken. While None, the limit is on each range and not on their total."""
         self._closures: dict[int, tuple[object, Closure]] = {}
@@ -185,8 +184,6 @@ class Compiler:
 
     def _call(self, node: syntax.Call) -> Closure:
         match node:
-            case syntax.Call("steps", (syntax.Text(phase),)):
-                return lambda _: float(self.phase_steps.get(phase, 0))
             case syntax.Call("rows" | "columns" as function):
                 if self.data is None:
                     raise UnknownNameError("there is no data", node.span)
