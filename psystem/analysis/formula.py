@@ -22,6 +22,8 @@ MOST_SHAPES = 4
 MOST_CHOICES = 20_000
 """Of shapes; no more shapes are tried once there are more ways than this to choose them."""
 MOST_FORMULAS = 16
+LARGEST_SIZE = 1e70
+"""Its fourth power is still a float."""
 GREATEST_DENOMINATOR = 6
 SPARE_IF_SIMPLE, SPARE, SPARE_IF_CANCELLING = 1, 2, 5
 """Sizes that a formula must predict, beyond those that determine it."""
@@ -42,7 +44,7 @@ class _Shape:
     value: Callable[[Number], Number]
     oddness: int
     """0 for the size itself and 1 for a power. Of two formulas that fit, the less odd is preferred."""
-    least: float = -np.inf
+    least: float = -LARGEST_SIZE
     exponential: bool = False
     rounding: int | None = None
     """What it adds to the size before it takes the logarithm, if it does."""
@@ -50,7 +52,9 @@ class _Shape:
     def suits(self, column: Sequence[Number]) -> bool:
         if self.exponential and not all(isinstance(x, int) and x < 64 for x in column):
             return False
-        return min(column) >= self.least and not (self.rounding and _are_powers_of_two(column))
+        return self.least <= min(column) <= max(column) <= LARGEST_SIZE and not (
+            self.rounding and _are_powers_of_two(column)
+        )
 
 
 def _with_logarithm(text: str, value: Callable[[Number, int], Number], oddness: int) -> Iterator[_Shape]:

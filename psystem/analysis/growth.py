@@ -97,13 +97,12 @@ def find_growth(counts: Sequence[int], sizes: Columns) -> Fit | None:
 
 def _growth_along(sizes: np.ndarray, heights: np.ndarray, lines: list[list[int]]) -> tuple[str, float] | None:
     lines = [[run for run in line if 1 <= sizes[run] < 1e30] for line in lines]
-    lines = [spread(line, MOST_SIZES) for line in lines if len(line) >= LEAST_SIZES and np.ptp(heights[line])]
+    lines = [_thin(line, sizes) for line in lines if len(line) >= LEAST_SIZES and np.ptp(heights[line])]
     if not lines:
         return None
     lines = spread(lines, MOST_LINES)
     every = np.concatenate([sizes[line] for line in lines])
-    span = float(np.ptp(every))
-    judged = [_judge(sizes[line], heights[line], span) for line in lines]
+    judged = [_judge(sizes[line], heights[line]) for line in lines]
     growths = judged[0].growths
     errors = np.sqrt(np.mean([line.errors**2 for line in judged], axis=0))
     shares = np.array([line.shares for line in judged])
@@ -120,7 +119,7 @@ def _growth_along(sizes: np.ndarray, heights: np.ndarray, lines: list[list[int]]
         return None
     faster = growths > growths[best]
     for x, rest in _remainders(sizes, heights, lines):
-        left = _judge(x, rest, span).errors
+        left = _judge(x, rest).errors
         if faster.any() and MARGIN * left[faster].min() < left[~faster].min():
             return None
     if growths[best] == EXPONENTIAL:
@@ -130,6 +129,15 @@ def _growth_along(sizes: np.ndarray, heights: np.ndarray, lines: list[list[int]]
         is_shown = bool(every.max() >= LEAST_RANGE * every.min() and gaps.max() < gaps.sum() / 2)
     text = TEXTS[growths[best]]
     return (text, float(errors[best])) if text and is_shown else None
+
+
+def _thin(line: list[int], sizes: np.ndarray) -> list[int]:
+    """Of a long line, sizes at even ratios and at even distances."""
+    if len(line) <= MOST_SIZES:
+        return line
+    x = sizes[line]
+    places = np.searchsorted(x, np.geomspace(x[0], x[-1], MOST_SIZES // 2)[:-1])
+    return [line[place] for place in sorted({*places, *spread(range(len(line)), MOST_SIZES // 2)})]
 
 
 def _remainders(
@@ -162,24 +170,24 @@ class _Judged(NamedTuple):
     """Of the curve's last rise, that the leading term accounts for."""
 
 
-def _curves(x: np.ndarray, span: float) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-    """Each growth with each slower term, and with none."""
+def _curves(x: np.ndarray) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    """Each growth with each slower term, and with none. The exponentials come last, a few for each base."""
     none = np.zeros_like(x)
     shapes = [growth.curve(x) for growth in POLYNOMIAL]
     slower = [shape for shape, growth in zip(shapes, POLYNOMIAL, strict=True) if growth.text]
     for index, shape in enumerate(shapes):
         below = sum(growth.text is not None for growth in POLYNOMIAL[:index])
         yield from ((index, shape, lower) for lower in (none, *slower[:below]))
+    for logarithms in (np.array([lgamma(size + 1) for size in x]), x * np.log(x)):  # n! and n^n
+        yield from ((FACTORIAL, np.exp(logarithms - logarithms[-1]), lower) for lower in (none, x))
     for exponent in EXPONENTS:
-        shape = np.exp(exponent * (x - x[-1]) / span)
+        shape = np.exp(exponent * (x - x[-1]) / np.ptp(x))
         yield from ((EXPONENTIAL, shape, lower) for lower in (none, x, x * x))
         yield EXPONENTIAL, x * shape, none
-    factorial = np.exp([lgamma(size + 1) - lgamma(x[-1] + 1) for size in x])
-    yield from ((FACTORIAL, factorial, lower) for lower in (none, x))
 
 
-def _judge(x: np.ndarray, y: np.ndarray, span: float) -> _Judged:
-    growths, leaders, lowers = map(np.array, zip(*_curves(x, span), strict=True))
+def _judge(x: np.ndarray, y: np.ndarray) -> _Judged:
+    growths, leaders, lowers = map(np.array, zip(*_curves(x), strict=True))
     # Errors are relative to the rise so far, or a large constant would make any curve look close.
     rise = y - y.min()
     weights = 1 / (rise + max(rise[rise > 0].min(), 0.02 * rise.max()))
@@ -195,4 +203,7 @@ def _judge(x: np.ndarray, y: np.ndarray, span: float) -> _Judged:
     rises = (tables[:, -1] / weights[-1] - tables[:, -2] / weights[-2]) * coefficients
     with np.errstate(divide="ignore", invalid="ignore"):
         shares = rises[:, 0] / np.abs(rises.sum(axis=1))
-    return _Judged(growths, errors, np.nan_to_num(shares, nan=0, posinf=0, neginf=0))
+    # Each line has its own base, as in k^n.
+    bases = np.flatnonzero(growths == EXPONENTIAL).reshape(len(EXPONENTS), -1)
+    kept = [*range(bases[0, 0]), *(each[errors[each].argmin()] for each in bases.T)]
+    return _Judged(growths[kept], errors[kept], np.nan_to_num(shares[kept], nan=0, posinf=0, neginf=0))

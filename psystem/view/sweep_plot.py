@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from math import ceil, sqrt
+from math import ceil, log, sqrt
 from pathlib import Path
 from textwrap import fill
 from typing import Any
@@ -14,7 +14,7 @@ from psystem.view.terminal.sweep import format_setting
 
 MOST_PANELS = 36
 MOST_IN_LEGEND = 10
-TITLE_WIDTH = 40
+TITLE_WIDTH, AXIS_CHARACTERS = 40, 32
 LOGARITHMIC_FROM = 8
 """An axis is logarithmic when its greatest value is this many times its least."""
 SETTINGS: Any = {"text.parse_math": False, "svg.hashsalt": "sweep", "font.size": 9}
@@ -89,7 +89,7 @@ def _draw(axes: Any, name: str, lines: Sequence[Line]) -> None:
     sizes = sorted({x for line in lines for x, _ in line})
     if _spans_much(sizes):
         axes.set_xscale("log")
-    axes.set_xticks(ticks := sizes[:: ceil(len(sizes) / 7)], [f"{x:g}" for x in ticks])
+    axes.set_xticks(ticks := _ticks(sizes), [f"{x:g}" for x in ticks])
     axes.xaxis.set_minor_locator(NullLocator())
     if _spans_much(heights):
         axes.set_yscale("log")
@@ -101,6 +101,17 @@ def _draw(axes: Any, name: str, lines: Sequence[Line]) -> None:
         axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes.yaxis.set_major_formatter(EngFormatter(sep=""))
     axes.grid(alpha=0.25)
+
+
+def _ticks(sizes: Sequence[float]) -> list[float]:
+    """Those of the sorted sizes whose labels have room on the axis."""
+    places = list(map(log, sizes)) if _spans_much(sizes) else sizes
+    room = (places[-1] - places[0]) * (1 + len(f"{sizes[-1]:g}")) / AXIS_CHARACTERS
+    kept: dict[float, float] = {}
+    for place, size in zip(places, sizes, strict=True):
+        if not kept or place - next(reversed(kept)) >= room:
+            kept[place] = size
+    return list(kept.values())
 
 
 def _spans_much(values: Sequence[float]) -> bool:

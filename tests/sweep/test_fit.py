@@ -163,6 +163,25 @@ def test_an_exponential_is_not_taken_for_the_growth_in_a_size_with_more_values()
     assert fit.text == "an exponential in n for fixed k; no fit in k"
 
 
+def test_an_exponential_may_have_another_size_as_its_base():
+    assert find_growth(*on_grid(lambda n, k: k**n, range(1, 9), range(2, 6))).text.startswith(
+        "an exponential in n"
+    )
+
+
+def test_what_outruns_every_exponential_is_not_called_one():
+    assert find_growth([n**n for n in range(1, 12)], {"n": range(1, 12)}) is None
+
+
+def test_thousands_of_sizes():
+    assert find_growth([n * n // 7 for n in range(1, 9000)], {"n": range(1, 9000)}).text == "n²"
+
+
+def test_huge_sizes_overflow_nothing():
+    sizes = [1e-300, 1, 1e6, 1e20, 1e60, 1e90]
+    assert exact_formula([1, 2, 4, 5, 5, 9], {"n": sizes}) is None
+
+
 def test_a_large_constant_hides_no_growth():
     assert find_growth([10**6 + 5 * n // 7 for n in WIDE], {"n": WIDE}).text == "n"
 

@@ -131,7 +131,7 @@ def _notes(every: Sequence[Series]) -> list[str]:
         ),
         f"The values of {' and '.join(narrow)} are too close to tell a logarithm from a constant.": narrow,
         f"A growth includes the effect of what changes with the size: {', '.join(moving)}.": moving,
-        f"A growth is named only from {LEAST_SIZES} sizes or more, best spread widely.": None in fits,
+        f"A growth is named only beyond doubt, which takes {LEAST_SIZES} sizes far apart.": None in fits,
         EVIDENCE: True,
     }
     return [note for note, applies in notes.items() if applies]
