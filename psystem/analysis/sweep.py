@@ -61,8 +61,9 @@ class Trial:
 
     @property
     def verdicts(self) -> list[tuple[str, bool]]:
-        """Each claim, and whether it holds. A run that was cut short decides none."""
-        return [(claim["says"], claim["holds"]) for claim in self.report["claims"]] if self.halted else []
+        """Each claim that the run decided, and whether it holds. One that was cut short decides few."""
+        claims = self.report.get("claims", ())
+        return [(claim["says"], claim["holds"]) for claim in claims if claim["holds"] is not None]
 
     def to_dict(self) -> dict[str, Any]:
         outcome = {"error": self.error} if self.error else {**self.report, "claimed": self.claimed}

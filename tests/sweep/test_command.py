@@ -152,6 +152,15 @@ def test_a_check_that_decides_nothing_does_not_pass(run_sweep):
     assert run_sweep("--over", "n=2,3", "--check", text=COUNTDOWN.split("claims")[0]).status == 2
 
 
+def test_a_run_that_is_cut_short_can_still_refute_a_claim(run_sweep):
+    text = COUNTDOWN + "  - {says: It never gets to 7., always: 'count(a(7), 1) == 0'}\n"
+    out = run_sweep("--over", "n=2,9", "--max-steps", 5, text=text).out
+    assert {
+        "FAILS in 1 of 2 runs It never gets to 7.",
+        "holds in 1 run Counting takes at most n steps.",
+    } <= set(lines(out))
+
+
 def test_a_failed_run_loses_no_other(run_sweep):
     result = run_sweep("--over", "n=13,1,2,3", "--json")
     failed, *others = json.loads(result.out)
