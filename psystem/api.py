@@ -12,12 +12,14 @@ from psystem.language.loader import load_model, load_model_text
 from psystem.limits import Limits
 from psystem.model.model import Model, Param
 from psystem.run import run as runs
-from psystem.view.pictured import MAX_PICTURED, PicturedConfiguration, preformatted
+from psystem.view.notebook.configuration import MAX_PICTURED, PicturedConfiguration
+from psystem.view.notebook.markup import preformatted
 from psystem.view.terminal.summary import describe_model, run_summary
 
 if TYPE_CHECKING:
     from psystem.analysis.exploration.explore import Exploration
-    from psystem.view.notebook import Trace
+    from psystem.run.choices import Choice
+    from psystem.view.notebook.trace import Trace
 
 
 class Pictured(ABC):
@@ -37,6 +39,11 @@ class Run(runs.Run, Pictured):
     def configuration(self) -> PicturedConfiguration:
         plain = super().configuration
         return self._current("pictured", lambda: PicturedConfiguration.of(plain, self.model))
+
+    def choices(self) -> list[Choice]:
+        from psystem.view.notebook.choices import Choices
+
+        return Choices(super().choices())
 
     def __repr__(self) -> str:
         return run_summary(self)
@@ -77,8 +84,9 @@ class System(Pictured):
     def explore(self, depth: int | None = None, budget: int | None = None) -> Exploration:
         """Follow every computation, for up to `depth` steps."""
         from psystem.analysis.exploration.explore import explore
+        from psystem.view.notebook.exploration import PicturedExploration
 
-        return explore(self.model, depth, budget, limits=self.limits)
+        return PicturedExploration(explore(self.model, depth, budget, limits=self.limits))
 
     def __repr__(self) -> str:
         return "\n".join(filter(None, [describe_model(self.model), self.model.description]))
@@ -112,6 +120,6 @@ def _values(data: Any) -> Any:
 
 def open_trace(path: str | Path) -> Trace:
     """Open a trace file. Nothing is run, and no other file is read."""
-    from psystem.view.notebook import Trace
+    from psystem.view.notebook.trace import Trace
 
     return Trace(path)

@@ -8,7 +8,8 @@ from psystem.trace import reader
 from psystem.trace.query import CellChoice, ObjectChoice, Query
 from psystem.trace.steps import Step
 from psystem.trace.stepset import StepSet
-from psystem.view.pictured import MAX_FRAMED_BYTES, PicturedConfiguration, folded, framed, preformatted
+from psystem.view.notebook.configuration import PicturedConfiguration
+from psystem.view.notebook.markup import MAX_FRAMED_BYTES, folded, framed, preformatted
 from psystem.view.terminal import traces
 
 StepChoice = int | str | None

@@ -1,34 +1,16 @@
-"""What makes a notebook show a picture or a page. Drawing is imported only when a notebook asks for it."""
+"""A configuration that a notebook shows as a picture."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field, fields
-from html import escape
 from typing import Any
 
 from psystem.model.configuration import Configuration
 from psystem.model.model import Model
+from psystem.view.notebook.markup import folded
 
 MAX_PICTURED = 500_000
 """Cells and distinct objects in them. Beyond this, a notebook shows only the text."""
-MAX_FRAMED_BYTES = 3_000_000
-"""Of a page in a notebook, which is saved with it."""
-
-
-def preformatted(text: str) -> str:
-    return f'<pre class="tex2jax_ignore mathjax_ignore">{escape(text)}</pre>'  # `$` is not mathematics
-
-
-def folded(summary: str, html: str) -> str:
-    return f"<details><summary>{summary}</summary>{html}</details>"
-
-
-def framed(page: str, title: str) -> str:
-    """A whole page, whose scripts and styles are kept apart from the notebook's."""
-    return (
-        f'<iframe title="{title}" sandbox="allow-scripts allow-downloads" srcdoc="{escape(page)}"'
-        ' style="width:100%;height:720px;border:1px solid #dde1e7;border-radius:6px"></iframe>'
-    )
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -42,7 +24,7 @@ class PicturedConfiguration(Configuration):
         return cls(*_parts(configuration), model=model)
 
     def _repr_svg_(self) -> str | None:
-        from psystem.view.picture.drawing import draw_tissue
+        from psystem.view.notebook.drawing import draw_tissue
 
         size = len(self.environment) + sum(1 + len(cell.objects) for cell in self.cells)
         return draw_tissue(self, self.model) if size <= MAX_PICTURED else None

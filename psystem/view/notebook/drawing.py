@@ -1,4 +1,4 @@
-"""Boxes and lines as plain SVG."""
+"""A still picture of a tissue, as plain SVG. Unlike the viewer's, it needs no script to run."""
 
 import re
 from html import escape
@@ -11,8 +11,8 @@ from psystem.model.configuration import Configuration
 from psystem.model.model import Model
 from psystem.text.display import wrap
 from psystem.text.wording import counted
+from psystem.view.notebook.boxes import Box, boxes_of, lines_of
 from psystem.view.page.layout import lay_out
-from psystem.view.picture.boxes import Box, boxes_of, lines_of
 
 Pair = NDArray[np.float64]
 
