@@ -104,7 +104,8 @@ function writeLoads(tissue, loads, { start, control, end, side, length }) {
   const x = clamp((start.x + end.x) / 4 + control.x / 2 + side.x * away, width / 2, tissue.width - width / 2);
   let y = (start.y + end.y) / 4 + control.y / 2 + side.y * away;
   const collides = (other) =>
-    Math.abs(other.x - x) < (other.width + width) / 2 && Math.abs(other.y - y) < (other.height + height) / 2;
+    Math.abs(other.x - x) < (other.width + width) / 2 + 12 &&
+    Math.abs(other.y - y) < (other.height + height) / 2;
   while (tissue.taken.some(collides)) y += side.y > 0 ? -4 : 4;
   tissue.taken.push({ x, y, width, height });
   tissue.words.push(

@@ -125,13 +125,7 @@ class ComputationGraph extends Figure {
     // A graph that nearly fits is shrunk, which saves scrolling.
     const fit = Math.min(fullWidth / width, fullHeight / height);
     this.scale = fit >= 0.7 ? fit : 1;
-    this.frame.firstChild.style.width = `${Math.floor(width * this.scale)}px`;
-  }
-
-  picture() {
-    const picture = super.picture();
-    picture.removeAttribute("style");
-    return picture;
+    this.frame.style.width = `${Math.floor(width * this.scale)}px`;
   }
 
   // Boxes take the room that they need. The overview's dots take the room that there is.
