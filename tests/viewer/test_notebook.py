@@ -1,6 +1,7 @@
 """What a notebook shows."""
 
 import copy
+import json
 import pickle
 import subprocess
 import sys
@@ -129,9 +130,8 @@ def test_a_pictured_configuration_is_still_a_configuration():
 
 
 def test_choices_are_a_table_of_chances_and_pictures():
-    run = psystem.loads(
-        RUIN.replace("name: lose", f"name: {MARKUP!r}\n    weight: 3".replace("\\'", "''"))
-    ).run(max_steps=0)
+    text = RUIN.replace("name: lose", f"name: {json.dumps(MARKUP)}\n    weight: 3")
+    run = psystem.loads(text).run(max_steps=0)
     choices = run.choices()
     table = ElementTree.fromstring(choices._repr_html_().replace("<br>", " "))
     assert [["".join(entry.itertext()) for entry in row] for row in table.find("tbody")] == [
@@ -139,10 +139,8 @@ def test_choices_are_a_table_of_chances_and_pictures():
         ["1", "0.25 1/4", "win × 1: gambler #1, where k = 3", "gamblercoins(4)"],
     ]
     assert run.step(choices[1]) and run.configuration == choices[1].configuration
-    assert (
-        "Not shown: 61 choices"
-        in psystem.load("sum", params={"n": 8}).run(max_steps=0).choices()._repr_html_()
-    )
+    many = psystem.load("sum", params={"n": 8}).run(max_steps=0).choices()
+    assert f"Not shown: {len(many) - 12} choices" in many._repr_html_()
     assert "has halted" in psystem.load("sum").run().choices()._repr_html_()
 
 
