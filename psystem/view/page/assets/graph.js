@@ -124,7 +124,7 @@ class ComputationGraph extends Figure {
     );
     // A graph that nearly fits is shrunk, which saves scrolling.
     const fit = Math.min(fullWidth / width, fullHeight / height);
-    this.scale = fit >= 0.7 ? fit : 1;
+    this.scale = fit >= 0.65 ? fit : 1;
     this.frame.style.width = `${Math.floor(width * this.scale)}px`;
   }
 
