@@ -202,7 +202,12 @@ class ActivityChart extends Figure {
     }
     ground.add({ stroke: PALE }, `M${xy(10, top + height)}H${left + width}`);
     words.push(text(left - 14, top - 8, "step", { ...FLUSH_RIGHT, fill: FAINT }));
-    return svg("g", { id: "axis" }, svg("rect", { width: fullWidth, height: top - 4, fill: "white" }), words);
+    return svg(
+      "g",
+      { id: "axis" },
+      svg("rect", { y: -4, width: fullWidth, height: top, fill: "white" }),
+      words,
+    );
   }
 
   find(x, y) {
