@@ -20,7 +20,7 @@ class PicturedChoice(Choice):
     @cached_property
     def configuration(self) -> PicturedConfiguration | None:
         plain = super().configuration
-        return plain and PicturedConfiguration.of(plain, self.model)
+        return PicturedConfiguration.of(plain, self.model) if plain else None
 
     def _repr_html_(self) -> str:
         return _table([], [_entries(self)])
