@@ -116,6 +116,7 @@ def test_the_costs_that_a_claim_mentions():
         "claims: [{says: s, holds: count(key key)}]": "count(a(_), LABEL)",
         "claims: [{says: s, holds: cells(env)}]": "not a cell",
         "claims: [{says: s, holds: reads(first)}]": "no rule has the phase first",
+        "claims: [{says: s, holds: cont(key)}]": "Did you mean count?",
         "answer: yes^2": "has no counts",
         "answer: yes(k)": "the answer uses k",
     }.items(),

@@ -69,3 +69,19 @@ def test_a_call_for_a_random_number_is_told_how_to_draw_one(call):
 def test_a_call_without_values_names_its_function(call, words):
     with pytest.raises(ModelError, match=words):
         load(rule("in: 1", f"evolve: a -> y({call})"))
+
+
+@pytest.mark.parametrize(
+    ("lines", "words"),
+    [
+        (["evolve: a --> b"], "the arrow of a rule is ->"),
+        (["evolve: a −−> b"], "the arrow of a rule is ->"),
+        (["evolve: a => b"], "the arrow of a rule is ->"),
+        (["evolve: a -> b", "probability: 0.3"], "Write weight"),
+        (["evolve: a(p) -> b", "let:", "  q: [p[i] for i in 1..2]"], "in single quotes"),
+    ],
+)
+def test_the_habits_of_other_languages_get_advice(lines, words):
+    with pytest.raises(ModelError) as caught:
+        load(rule("in: 1", *lines))
+    assert words in str(caught.value)

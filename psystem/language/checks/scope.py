@@ -281,7 +281,7 @@ class Scope:
         elif name in PHASE_COSTS:
             self._phase_cost(node)
         else:
-            check_signature(node)
+            check_signature(node, () if self.phases is None else ("count", "cells", *PHASE_COSTS))
             for argument in arguments:
                 self._visit(argument, depth)
 

@@ -94,12 +94,13 @@ FUNCTIONS = {
 OPERATORS = {symbol: Function(compute, 2) for symbol, compute in (ARITHMETIC | ORDERINGS).items()}
 
 
-def check_signature(call: Call) -> None:
+def check_signature(call: Call, others: Iterable[str] = ()) -> None:
+    """`others` are the further functions of its place, to suggest."""
     name, given = call.function, len(call.arguments)
     if name == "sum":
         raise ModelError("sum needs a range", call.span, "Write sum(EXPR for j in 1..n).")
     if name not in FUNCTIONS:
-        hint = choices(name, [*FUNCTIONS, "sum"], "functions") + " A field cannot hold another term."
+        hint = choices(name, [*FUNCTIONS, "sum", *others], "functions") + " A field cannot hold another term."
         raise ModelError(
             f"there is no function {name}", call.span, RANDOM_HINT if RANDOM_WORDS.search(name) else hint
         )

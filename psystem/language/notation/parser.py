@@ -80,6 +80,8 @@ class Parser(ExpressionParser):
         while self.token.kind in ("->", "/", "|"):
             marks.append(self.advance().kind)
             parts.append(self.multiset())
+        if self.token.kind in ("-", "=", "<"):
+            raise self.error("the arrow of a rule is ->", self.token, "An exchange is antiport: u / v.")
         return " ".join(marks), parts
 
     def _call(self, function: Token) -> Expression:

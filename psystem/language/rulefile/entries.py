@@ -15,6 +15,8 @@ from psystem.text.wording import choices, listing, shortened
 
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
+OTHER_WORDS_FOR_WEIGHT = ("probability", "chance", "rate", "propensity")
+
 Parsed = TypeVar("Parsed")
 Part = Callable[[Parser], Parsed]
 
@@ -144,4 +146,6 @@ class Entry:
     def _unknown(self, key: str, allowed: Collection[str]) -> ModelError:
         split = self.item.span.text.startswith("{") and is_blank(self.values[key])
         hint = yaml_advice.FLOW if split else choices(key, allowed, "keys")
+        if key in OTHER_WORDS_FOR_WEIGHT and "weight" in allowed:
+            hint = "Write weight: rivals are drawn in proportion to their weights."
         return ModelError(f"{self.what} has no key {shortened(key)}", self.keys[key].span, hint)

@@ -91,6 +91,8 @@ def _diagnose(problem: str, context: str, line: str, column: int) -> tuple[str, 
             "this line is not `key: value`",
             "Put a colon and a space after a key; indent a line that goes on.",
         )
+    if "flow sequence" in context and opener == "[" and "{" not in line[:column]:
+        return "YAML reads this value as a list, and cannot find its end", QUOTE
     if "flow" in context:
         return f"YAML cannot read this: {problem}", FLOW
     if "mapping values" in problem:
