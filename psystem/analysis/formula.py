@@ -204,10 +204,9 @@ class FormulaFinder:
             return spare >= SPARE_IF_SIMPLE
         # Staircases that partly cancel can follow almost any small counts for a while.
         roundings = {factor.shape.rounding for factor in factors} - {None}
-        signs = {each > 0 for each in _solve([*terms, ()], line, line, target)[:-1] if each}
-        return spare >= (
-            SPARE_IF_CANCELLING if len(roundings) > 1 or (roundings and len(signs) > 1) else SPARE
-        )
+        solutions = (_solve([*terms, ()], each, each, target)[:-1] for each in self._lines[size])
+        cancels = len(roundings) > 1 or (roundings and any(min(each) < 0 < max(each) for each in solutions))
+        return spare >= (SPARE_IF_CANCELLING if cancels else SPARE)
 
     def _combine(self, choice: Sequence[Sequence[_Term]], target: list[int]) -> _Formula | None:
         """The sum of products of one term for each size that gives every count, if there is one."""

@@ -1,5 +1,5 @@
 from itertools import product
-from math import ceil, log2
+from math import ceil, isqrt, log2
 
 import numpy as np
 import pytest
@@ -81,6 +81,11 @@ def test_formulas_that_the_sizes_cannot_tell_apart_are_both_given():
     assert exact_formula([1, 2, 3], {"n": [1, 2, 3]}) == Fit("n", True, rivals=("⌈log₂ n⌉ + 1",))
     assert exact_formula([2, 3, 4, 7], {"n": [3, 5, 12, 100]}).rivals == ("⌈log₂(n + 1)⌉",)
     assert str(exact_formula([2, 3, 4, 7], {"n": [4, 8, 16, 128]})) == "⌈log₂ n⌉, at powers of two"
+
+
+def test_staircases_that_cancel_need_more_sizes():
+    small = range(1, 7)
+    assert exact_formula(*on_grid(lambda n, k: 4 * n**3 + isqrt(n) * (k - 1), small, small)) is None
 
 
 def test_a_formula_must_predict_the_greatest_size():
