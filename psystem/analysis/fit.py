@@ -17,13 +17,11 @@ class Fit:
     """Of a growth: the root mean square of its relative errors, each at a size that it was not fitted to."""
     rivals: tuple[str, ...] = ()
     """Of a formula: others that give every count too, so that these sizes cannot tell which is right."""
-    powers_of_two: tuple[str, ...] = ()
-    """Of a formula: the variables whose logarithm it rounds, though no run had one to round."""
+    conditions: tuple[str, ...] = ()
+    """Of a formula: what was true in every run, and decides how its logarithms are rounded."""
 
     def __str__(self) -> str:
-        if not self.exact:
-            return f"grows like {self.text} (off by {self.error:.0%})"
-        return f"{self.text}, at powers of two" if self.powers_of_two else self.text
+        return self.text if self.exact else f"grows like {self.text} (off by {self.error:.0%})"
 
     def to_dict(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value != ()}

@@ -34,8 +34,10 @@ def ceil_log2(x: float | Fraction) -> int:
     return (ceil(x) - 1).bit_length()
 
 
-def _are_powers_of_two(column: Sequence[Number]) -> bool:
-    return all(x == 2 ** ceil_log2(x) for x in column)
+def _rounding_condition(column: Sequence[Number]) -> str | None:
+    """Only sizes of both kinds tell ⌈log₂ n⌉ from ⌈log₂(n + 1)⌉."""
+    kinds = {x == 2 ** ceil_log2(x) for x in column}
+    return None if len(kinds) > 1 else "is a power of two" if True in kinds else "is not a power of two"
 
 
 @dataclass(frozen=True)
@@ -52,9 +54,9 @@ class _Shape:
     def suits(self, column: Sequence[Number]) -> bool:
         if self.exponential and not all(isinstance(x, int) and x < 64 for x in column):
             return False
-        return self.least <= min(column) <= max(column) <= LARGEST_SIZE and not (
-            self.rounding and _are_powers_of_two(column)
-        )
+        if self.rounding and min(column) >= 1 and _rounding_condition(column):
+            return False
+        return self.least <= min(column) <= max(column) <= LARGEST_SIZE
 
 
 def _with_logarithm(text: str, value: Callable[[Number, int], Number], oddness: int) -> Iterator[_Shape]:
@@ -138,10 +140,15 @@ class FormulaFinder:
             spaced = any(len(name) > 1 for name in (*self._sizes, *self._followers[:known]))
             if formulas := sorted(filter(None, found), key=_oddness):
                 best, *rivals = dict.fromkeys(_write(formula, spaced) for formula in formulas)
-                rounded = {f.name for _, term in formulas[0] for f in term if f.shape.rounding is not None}
-                untried = tuple(name for name in sorted(rounded) if _are_powers_of_two(self._columns[name]))
-                return Fit(best, exact=True, rivals=tuple(rivals), powers_of_two=untried)
+                return Fit(best, exact=True, rivals=tuple(rivals), conditions=self._conditions(formulas[0]))
         return None
+
+    def _conditions(self, formula: _Formula) -> tuple[str, ...]:
+        rounded = {factor.name for _, term in formula for factor in term if factor.shape.rounding is not None}
+        found = {
+            name: _rounding_condition(column) for name, column in self._columns.items() if name in rounded
+        }
+        return tuple(f"{name} {condition}" for name, condition in found.items() if condition)
 
     def _factor(self, name: str, shape: _Shape) -> _Factor:
         if (name, shape) not in self._factors:

@@ -58,7 +58,10 @@ def plot_sweep(trials: Sequence[Trial], title: str, path: Path) -> None:
 def _settled_formula(name: str, every: Sequence[Series]) -> str:
     """The exact formula that all the series share, if the runs leave no doubt of it; or nothing."""
     fits = [series.fits.get(name) for series in every]
-    texts = {str(fit) if fit and fit.exact and not fit.rivals else "" for fit in fits}
+    texts = {
+        ", where ".join([fit.text, *fit.conditions]) if fit and fit.exact and not fit.rivals else ""
+        for fit in fits
+    }
     return texts.pop() if len(texts) == 1 and not any(series.narrow for series in every) else ""
 
 

@@ -43,7 +43,7 @@ GRIDS = [
     tuple(range(1, 7)),
     (3, 5, 16, 100),
 ]
-UNSEEN, UNSEEN_POWERS = (6, 16, 25, 33, 50), (2, 512, 4096)
+BETWEEN_POWERS, POWERS = (6, 25, 33, 50), (2, 16, 512)
 
 
 def evaluate(formula, **sizes):
@@ -52,6 +52,12 @@ def evaluate(formula, **sizes):
         text = text.replace(written, meant)
     text = re.sub(r"(?<=[\dnk)])(?=[nkL])", "*", text)
     return eval(re.sub(r"/(\d)", r"*F(1, \1)", text), {"F": Fraction, "L": lambda x: ceil(log2(x))}, sizes)
+
+
+def unseen_sizes(name, fit):
+    if f"{name} is a power of two" in fit.conditions:
+        return POWERS
+    return BETWEEN_POWERS + POWERS * (f"{name} is not a power of two" not in fit.conditions)
 
 
 def judge_random_count(rng):
@@ -70,7 +76,7 @@ def judge_random_count(rng):
     cases = list(product(*grids))
     sizes, counts = dict(zip("nk", zip(*cases, strict=True), strict=True)), [count(*case) for case in cases]
     if fit := FormulaFinder(sizes).find(counts):
-        unseen = list(product(*(UNSEEN_POWERS if name in fit.powers_of_two else UNSEEN for name in sizes)))
+        unseen = list(product(*(unseen_sizes(name, fit) for name in sizes)))
         for text in (fit.text, *fit.rivals):
             if all(evaluate(text, n=n, k=k) == count(n, k) for n, k in unseen):
                 return "formula"

@@ -79,8 +79,12 @@ def test_a_derived_param_is_used_only_if_the_sizes_do_not_suffice():
 
 def test_formulas_that_the_sizes_cannot_tell_apart_are_both_given():
     assert exact_formula([1, 2, 3], {"n": [1, 2, 3]}) == Fit("n", True, rivals=("⌈log₂ n⌉ + 1",))
-    assert exact_formula([2, 3, 4, 7], {"n": [3, 5, 12, 100]}).rivals == ("⌈log₂(n + 1)⌉",)
-    assert str(exact_formula([2, 3, 4, 7], {"n": [4, 8, 16, 128]})) == "⌈log₂ n⌉, at powers of two"
+
+
+def test_a_formula_says_if_no_run_showed_how_to_round():
+    between, at = (exact_formula([2, 3, 4, 7], {"n": n}) for n in ([3, 5, 12, 100], [4, 8, 16, 128]))
+    assert between == Fit("⌈log₂ n⌉", True, conditions=("n is not a power of two",))
+    assert at == Fit("⌈log₂ n⌉", True, conditions=("n is a power of two",))
 
 
 def test_staircases_that_cancel_need_more_sizes():

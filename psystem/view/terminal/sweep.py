@@ -122,7 +122,9 @@ def _notes(every: Sequence[Series]) -> list[str]:
         if not all(fit.exact for fit in series.fits.values())
         for name in series.followers
     )
+    conditions = dict.fromkeys(condition for fit in found for condition in fit.conditions)
     notes = {
+        f"In every run {' and '.join(conditions)}. Elsewhere a logarithm may round otherwise.": conditions,
         "[x] is 1 in a run whose output has the object x, and otherwise 0.": any(
             "[" in f.text for f in found
         ),
