@@ -32,7 +32,7 @@ def saved(tab, figure, kind):
 
 
 in_chromium_only = pytest.mark.parametrize("browser", ["chromium"], indirect=True, scope="package")
-"""For a test of the page's data, which no browser reads differently. Firefox is slower to drive."""
+"""Firefox is slow to drive, so it gets tests of keys, focus, layout and saving, where browsers differ."""
 
 
 # Not for the session: Playwright holds this thread's event loop, which other tests need.

@@ -8,7 +8,7 @@ import pytest
 from benchmarks.page import measure_page
 from psystem.errors import RunError
 from psystem.trace.reader import open_trace
-from tests.viewer.conftest import BAKERY, MARKUP, chosen, drawn, rows, saved
+from tests.viewer.conftest import BAKERY, MARKUP, chosen, drawn, in_chromium_only, rows, saved
 
 CLOCK = "format: 1\ncells:\n  - label: 1\n    objects: a\nrules:\n  - in: 1\n    evolve: a -> a\n"
 
@@ -35,6 +35,7 @@ def test_keys_move_and_the_link_reopens_the_place(tab, visit, bakery):
     assert tab.input_value("#step") == "4"  # the first sale
 
 
+@in_chromium_only
 def test_a_link_to_nowhere_opens_the_nearest_place(tab, visit, bakery):
     visit(bakery, "step=999&cell=<b>")
     assert (tab.input_value("#step"), tab.input_value("#chooser")) == (str(bakery.steps), "1")
@@ -46,6 +47,7 @@ def test_a_link_to_nowhere_opens_the_nearest_place(tab, visit, bakery):
     assert tab.inner_text("#remark") == ""
 
 
+@in_chromium_only
 def test_play_runs_to_the_end_and_stops(tab, visit, bakery):
     visit(bakery)
     tab.select_option("#speed", "100")
@@ -64,6 +66,7 @@ def test_the_slider_the_chart_and_the_tissue_answer_the_pointer(tab, visit, bake
     assert tab.input_value("#step") == "5"
 
 
+@in_chromium_only
 def test_a_division_is_drawn_and_told(tab, visit, record):
     visit(record("subsets", params={"n": 2}), "step=1&cell=2")
     assert "divides" in drawn(tab, "tissue")
@@ -72,6 +75,7 @@ def test_a_division_is_drawn_and_told(tab, visit, record):
     assert tab.inner_text("#story").startswith("Does not exist yet. Made in step 2 from id 2.")
 
 
+@in_chromium_only
 def test_a_long_list_says_how_much_more_there_is(tab, visit, record):
     visit(record("format: 1\ncells:\n  - label: 1\n    objects: each(a(i / 3) for i in 1..100)\nrules: []\n"))
     tab.get_by_role("button", name="40 more…").click()
@@ -82,6 +86,7 @@ def test_a_long_list_says_how_much_more_there_is(tab, visit, record):
     assert rows(tab)[0][0] == f"a({100 / 3})"
 
 
+@in_chromium_only
 def test_a_failed_run_shows_its_error(tab, visit, record, tmp_path):
     with pytest.raises(RunError):
         record(BAKERY.read_text() + "  - in: shop\n    evolve: loaf -> λ\n    error: The loaf is burnt.\n")
@@ -90,6 +95,7 @@ def test_a_failed_run_shows_its_error(tab, visit, record, tmp_path):
     assert "The loaf is burnt." in tab.inner_text("#ending")
 
 
+@in_chromium_only
 def test_markup_in_a_rule_file_stays_text(tab, visit, record):
     quoted = json.dumps(MARKUP)
     text = f"""
@@ -156,6 +162,7 @@ def test_a_step_can_be_typed_during_play(tab, visit, record):
     assert tab.input_value("#step") == "2346"
 
 
+@in_chromium_only
 def test_the_filter_ignores_spaces_and_knows_wildcards(tab, visit, record):
     objects = "neg(1, 3) neg(1, 31) neg(2, 3) neg([1, 2], 3) x(1 / 3)"
     visit(record(f"format: 1\ncells:\n  - label: 1\n    objects: {objects}\nrules: []\n"))
@@ -171,6 +178,7 @@ def test_the_filter_ignores_spaces_and_knows_wildcards(tab, visit, record):
         assert {row[0] for row in rows(tab)} == found
 
 
+@in_chromium_only
 def test_the_benchmark_measures_a_page(browser, cli, bakery):
     page = bakery.path.with_suffix(".html")
     cli("view", bakery.path)

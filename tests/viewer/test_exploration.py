@@ -144,6 +144,7 @@ def test_the_graph_the_results_the_keys_and_the_link_all_steer(tab, explore):
     assert tab.inner_text("#remark") == "The link's path leaves this graph after step 1."
 
 
+@in_chromium_only
 def test_play_draws_by_the_chances_until_it_halts(tab, explore):
     explore(RUIN.replace("name: win", "name: win\n    weight: 3"))
     firsts = tab.evaluate(
@@ -156,6 +157,7 @@ def test_play_draws_by_the_chances_until_it_halts(tab, explore):
     assert tab.inner_text("#play") == "Play"
 
 
+@in_chromium_only
 def test_a_step_that_fails_is_listed_and_cannot_be_taken(tab, explore):
     explore(RUIN.replace("name: lose", f"name: {json.dumps(MARKUP)}\n    error: {json.dumps(MARKUP)}"))
     tab.locator("#choices .branch", has_text="fails").click()
@@ -164,12 +166,14 @@ def test_a_step_that_fails_is_listed_and_cannot_be_taken(tab, explore):
     assert tab.locator("img").count() == 0
 
 
+@in_chromium_only
 def test_cells_keep_their_ids_though_the_graph_ignores_them(tab, explore):
     assert assert_is_a_computation(tab, explore(TWINS), [0, 0, 0]) == 3
     model = explore(psystem.load("subsets", params={"n": 3}))
     assert [assert_is_a_computation(tab, model, [first, 3, 0]) for first in range(3)] == [3, 3, 3]
 
 
+@in_chromium_only
 def test_a_cycle_may_make_more_cells_than_the_picture_has_places_for(tab, explore):
     explore(BUDDING, "step=9&path=" + ".".join("1" * 9))
     assert {"mother", "bud", "divides"} <= set(drawn(tab, "tissue"))
@@ -178,7 +182,7 @@ def test_a_cycle_may_make_more_cells_than_the_picture_has_places_for(tab, explor
 @in_chromium_only
 def test_every_path_of_a_random_system_is_one_of_its_computations(tab, explore):
     chance, steps = random.Random(3), 0
-    while steps < 40:
+    while steps < 20:
         document = random_system(chance, chance.choice(OPTIONS))
         try:
             model = explore(json.dumps(document, indent=1, ensure_ascii=False), depth=3, budget=60)

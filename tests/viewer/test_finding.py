@@ -3,7 +3,7 @@
 import pytest
 
 from psystem.view.page import grouping
-from tests.viewer.conftest import chosen, drawn, rows
+from tests.viewer.conftest import chosen, drawn, in_chromium_only, rows
 
 HIVE = """
 format: 1
@@ -30,6 +30,7 @@ def found(tab, typed):
     return tab.locator("#matches li").all_inner_texts()
 
 
+@in_chromium_only
 def test_a_link_to_a_grouped_cell_opens_its_group_and_says_so(tab, visit, hive, monkeypatch):
     monkeypatch.setattr(grouping, "MAX_CELLS", 4)
     visit(hive, "step=1&cell=20")
@@ -57,6 +58,7 @@ def test_the_search_box_finds_cells_by_id_and_by_any_label_that_they_bear(tab, v
     assert tab.input_value("#step") == "0"
 
 
+@in_chromium_only
 def test_the_search_box_leads_to_the_group_of_a_cell(tab, visit, hive, monkeypatch):
     monkeypatch.setattr(grouping, "MAX_CELLS", 4)
     visit(hive)
@@ -67,6 +69,7 @@ def test_the_search_box_leads_to_the_group_of_a_cell(tab, visit, hive, monkeypat
     assert found(tab, "bee(20, 40)") == ["perhaps in 27 × bee(_, _)"]
 
 
+@in_chromium_only
 def test_a_grouped_cell_bears_its_present_label(tab, visit, hive, monkeypatch):
     monkeypatch.setattr(grouping, "MAX_CELLS", 0)
     visit(hive, "cell=31")

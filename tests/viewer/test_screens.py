@@ -11,7 +11,7 @@ from matplotlib.image import imread
 import psystem
 from psystem.view.page.document import make_page
 from tests.conftest import ROOT
-from tests.viewer.conftest import chosen, saved
+from tests.viewer.conftest import chosen, in_chromium_only, saved
 
 BOXES = "(elements) => elements.map((each) => each.getBoundingClientRect().toJSON())"
 
@@ -66,6 +66,7 @@ def test_a_phone_shows_the_cell_that_is_tapped_and_the_control_that_has_the_focu
 
 
 @pytest.mark.parametrize("width", [390, 700])
+@in_chromium_only
 def test_no_labels_of_the_chart_overprint(tab, show, clustering, width):
     tab.set_viewport_size({"width": width, "height": 700})
     show(clustering)
@@ -78,6 +79,7 @@ def test_no_labels_of_the_chart_overprint(tab, show, clustering, width):
             assert across <= 0 or abs(one["top"] - other["top"]) > 9
 
 
+@in_chromium_only
 def test_a_saved_chart_has_the_step_marker_and_its_axis_on_top(tab, show, clustering):
     show(clustering, "step=999")
     picture = ElementTree.fromstring(saved(tab, "activity", "SVG")[1])

@@ -8,6 +8,7 @@ import zlib
 import pytest
 
 from tests.conftest import ROOT
+from tests.viewer.conftest import in_chromium_only
 
 ASSETS = ROOT / "psystem" / "view" / "page" / "assets"
 
@@ -38,6 +39,7 @@ def test_nothing_is_used_that_safari_16_lacks(path):
     assert [found[0] for found in re.finditer(TOO_NEW, code, re.VERBOSE)] == []
 
 
+@in_chromium_only
 def test_every_kind_of_deflated_block_is_read(tab, visit, bakery):
     visit(bakery)
     chance = random.Random(0)

@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 
+import psystem
 from psystem import open_trace
 from psystem.errors import PSystemError
 from psystem.model.terms import format_value
@@ -256,6 +257,13 @@ def test_an_arrow_bears_the_terms_that_it_carried(tab, visit, record, monkeypatc
     monkeypatch.setattr(cargo, "MAX_EVALUATIONS", 0)
     visit(trace, "step=1")
     assert {"b(i + n)2 e(i + 1)", "e(i + 1)"} <= set(drawn(tab, "tissue"))
+
+
+def test_a_long_sum_is_left_as_it_is_written():
+    rules = PARCELS.replace("b(i + n)^2", "b(sum(j for j in 1..i))")
+    cargoes = cargo.Cargoes(psystem.loads(rules).model)
+    assert cargoes.numbers(0, cargoes.ways(0)["sends"], [[4.0], [1e6]]) == [1, 2]
+    assert list(cargoes.texts) == ["b(10) e(5)", "b(sum(j for j in 1..i)) e(1000001)"]
 
 
 @in_chromium_only

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import product
 from typing import NamedTuple
 
@@ -97,6 +98,7 @@ def lines_of(
     for number, box in enumerate(boxes):
         by_head[box.label.head].append(number)
 
+    @cache
     def bearers(label: Term | LabelNode) -> list[int]:
         return [number for number in by_head[label.head] if boxes[number].label.fits(Sketch(*label))]
 

@@ -10,7 +10,7 @@ from psystem.model.model import Model
 from psystem.view.notebook.markup import folded
 
 MAX_PICTURED = 500_000
-"""Cells and distinct objects in them. Beyond this, a notebook shows only the text."""
+"""Cells, channels and distinct objects. Beyond this, a notebook shows only the text."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -26,7 +26,7 @@ class PicturedConfiguration(Configuration):
     def _repr_svg_(self) -> str | None:
         from psystem.view.notebook.drawing import draw_tissue
 
-        size = len(self.environment) + sum(1 + len(cell.objects) for cell in self.cells)
+        size = len(self.environment) + len(self.channels) + sum(1 + len(cell.objects) for cell in self.cells)
         return draw_tissue(self, self.model) if size <= MAX_PICTURED else None
 
     def _repr_html_(self) -> str:

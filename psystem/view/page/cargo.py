@@ -7,6 +7,7 @@ from psystem.errors import PSystemError
 from psystem.language.evaluation.closures import Bindings
 from psystem.language.evaluation.evaluator import Evaluator
 from psystem.language.notation.printer import format_terms
+from psystem.limits import Limits
 from psystem.model.model import Model, Rule
 from psystem.model.syntax import Counted, Each, Terms
 from psystem.model.terms import Term, Value
@@ -16,6 +17,8 @@ from psystem.trace.documents import RuleInfo
 WAYS = ("sends", "returns")
 MAX_EVALUATIONS = 50_000
 LONGEST_TEXT = 60
+EFFORT = Limits(expansion=200_000)
+"""On the sums in all of one rule's labels, since Python takes far longer over them than the engine did."""
 
 
 def carried(rule: Rule) -> dict[str, Terms]:
@@ -68,7 +71,8 @@ class Cargoes:
         self._left -= len(instances)
         rule = self._model.rules[number]
         if number not in self._evaluators:
-            self._evaluators[number] = Evaluator(self._model.params, rule.lets, self._model.data)
+            self._evaluators[number] = Evaluator(self._model.params, rule.lets, self._model.data, EFFORT)
+            self._evaluators[number].spent = 0
         evaluator = self._evaluators[number]
 
         def text(values: Sequence[Value]) -> str:
