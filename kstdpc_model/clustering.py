@@ -2,6 +2,7 @@
 
 Such a file has the param `clusters`, and usually `k`. At the halt its output cells `cluster(c)` hold
 `member(i)` for each of their points and one `centre(i)`; `score(i, rho, delta, gamma)` lies in any cell.
+A cell `cluster(0)` with no centre holds the noise.
 """
 
 from collections.abc import Callable, Mapping
@@ -12,10 +13,11 @@ from typing import Any
 import numpy as np
 
 from kstdpc_model import DEFAULT_MODEL
+from kstdpc_model.metrics import NOISE
+from psystem.engine.records import VECTOR_TAG, Snapshot, Sort
 from psystem.errors import LimitError, ModelError
 from psystem.language.loader import load_model
 from psystem.limits import Limits
-from psystem.model.terms import Term
 from psystem.run.run import Run
 
 CHOSEN_BY_RULES = 0
@@ -25,7 +27,7 @@ CHOSEN_BY_RULES = 0
 @dataclass(frozen=True, eq=False)
 class Clustering:
     labels: np.ndarray
-    """Each point's cluster, from 0."""
+    """Each point's cluster, from 0, or NOISE."""
     centres: np.ndarray
     """Each cluster's centre, as a row from 0."""
     rho: np.ndarray
@@ -60,10 +62,13 @@ def cluster(
     params: Mapping[str, Any] | None = None,
     limits: Limits = Limits(),
     advance: Callable[[Run], object] = Run.advance,
+    noise: bool = False,
 ) -> Clustering:
     """Cluster the rows of a 2-D array. `advance` takes a run to its halt, and may show its progress."""
     given: dict[str, Any] = {
-        name: value for name, value in (("k", k), ("clusters", clusters)) if value is not None
+        name: value
+        for name, value in (("k", k), ("clusters", clusters), ("noise", 1 if noise else None))
+        if value is not None
     }
     if twice := given.keys() & (params or {}):
         raise ModelError(f"{min(twice)} is given twice: by its own option, and as a param")
@@ -102,28 +107,41 @@ def _start(model: str | Path, points: np.ndarray, params: Mapping[str, Any], lim
 
 
 def _read_clusters(run: Run, size: int, model: str | Path) -> tuple[np.ndarray, np.ndarray]:
-    rows, centres = ([_rows(cell.objects, name) for cell in run.output] for name in ("member", "centre"))
-    if sorted(row for group in rows for row in group) != list(range(size)):
+    snapshot = run.output_snapshot()
+    cells, numbers = _numbers(snapshot, Sort("label", "cluster", 1))
+    (homes, members), (centred, centres) = (
+        _numbers(snapshot, Sort("object", name, 1)) for name in ("member", "centre")
+    )
+    if not _numbers_the_rows(members[:, 0], size) or not np.isin(homes, cells).all():
         raise _not_a_clustering(model, "one member(i) for each point in the cells cluster(c) at the halt")
-    if any(len(found) != 1 or found[0] not in group for found, group in zip(centres, rows, strict=True)):
+    is_cluster = (numbers[:, 0] != 0) | np.isin(cells, centred)
+    clusters = cells[is_cluster][np.lexsort((cells[is_cluster], numbers[is_cluster, 0]))]
+    label_of_cell = np.full(snapshot.next_cell, NOISE)
+    label_of_cell[clusters] = np.arange(len(clusters))
+    labels = label_of_cell[homes][np.argsort(members[:, 0])]
+    rows = centres[np.argsort(label_of_cell[centred]), 0] - 1
+    is_among_rows = np.isin(centres, members).all() and np.array_equal(np.sort(centred), np.sort(clusters))
+    if not (is_among_rows and np.array_equal(labels[rows.astype(np.intp)], np.arange(len(clusters)))):
         raise _not_a_clustering(model, "one centre(i) among the members of each cluster(c)")
-    labels = np.empty(size, np.intp)
-    for label, group in enumerate(rows):
-        labels[np.array(group, np.intp)] = label
-    return labels, np.array(centres, np.intp)[:, 0]
-
-
-def _rows(objects: Mapping[Term, int], name: str) -> list[float]:
-    fields = (term.fields[0] for term in objects if term.head == (name, 1))
-    return [field - 1 for field in fields if not isinstance(field, tuple)]
+    return labels, rows.astype(np.intp)
 
 
 def _read_scores(run: Run, size: int, model: str | Path) -> np.ndarray:
-    scores = [term.fields for _, term, _ in run.objects("score") if len(term.fields) == 4]
-    numbers = sorted(fields for fields in scores if tuple not in map(type, fields))
-    if [fields[0] for fields in numbers] != list(range(1, size + 1)):
+    _, scores = _numbers(run.simulator.snapshot(names=["score"]), Sort("object", "score", 4))
+    if not _numbers_the_rows(scores[:, 0], size):
         raise _not_a_clustering(model, "one score(i, rho, delta, gamma) for each point at the halt")
-    return np.array(numbers).T[1:]
+    return scores[np.argsort(scores[:, 0]), 1:].T
+
+
+def _numbers(snapshot: Snapshot, sort: Sort) -> tuple[np.ndarray, np.ndarray]:
+    """The cells and the fields of the terms of one sort, without those that hold a vector."""
+    table = snapshot.tables.get(sort, np.empty((0, 2 + sort.arity), np.int64))
+    table = table[(table[:, 2:] < VECTOR_TAG).all(axis=1)]
+    return table[:, 0], np.ascontiguousarray(table[:, 2:]).view(np.float64)
+
+
+def _numbers_the_rows(numbers: np.ndarray, size: int) -> bool:
+    return np.array_equal(np.sort(numbers), np.arange(1, size + 1))
 
 
 def _not_a_clustering(model: str | Path, expected: str) -> ModelError:

@@ -8,10 +8,14 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils.validation import validate_data
+from sklearn.neighbors import KDTree
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kstdpc_model import DEFAULT_MODEL
 from kstdpc_model.clustering import cluster
+from kstdpc_model.metrics import NOISE, mean_silhouette
+from kstdpc_model.quality import sampled_silhouettes
+from psystem.data.formats import table_from_array
 from psystem.data.reader import Dataset, read_dataset
 from psystem.errors import DataError, ModelError, RunError
 
@@ -29,6 +33,8 @@ class KSTDPC(ClusterMixin, BaseEstimator):
         A shipped model (`kstdpc_plus`, `kstdpc`, `kstdpc_log`, `dpc_knn`, `dpc`) or a rule file.
     params : dict, optional
         Further params of the rule file, such as `{"density": "neighbours"}`.
+    noise : bool
+        Whether rows that are in no cluster get the label -1.
 
     Attributes
     ----------
@@ -46,22 +52,26 @@ class KSTDPC(ClusterMixin, BaseEstimator):
         n_neighbors: int | None = None,
         model: str | Path = DEFAULT_MODEL,
         params: Mapping[str, Any] | None = None,
+        noise: bool = False,
     ) -> None:
         self.n_clusters = n_clusters
         self.n_neighbors = n_neighbors
         self.model = model
         self.params = params
+        self.noise = noise
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """X is an array, or a DataFrame, path or Dataset, whose labels, ids and text are left out."""
+        """Every column of an array or a data frame is a feature. A file's labels, ids and text are not."""
         for name, value in (("n_clusters", self.n_clusters), ("n_neighbors", self.n_neighbors)):
             if value is not None and (not isinstance(value, Integral) or value < 1):
                 raise DataError(f"{name} must be None or a whole number from 1, not {value!r}")
-        dataset = self._read(X)
+        dataset = self._read(X, reset=True)
         if len(dataset.values) < 2:
             raise DataError("1 sample is too few to cluster")
         try:
-            result = cluster(dataset.values, self.n_clusters, self.n_neighbors, self.model, self.params)
+            result = cluster(
+                dataset.values, self.n_clusters, self.n_neighbors, self.model, self.params, noise=self.noise
+            )
         except (ModelError, RunError) as error:  # scikit-learn's callers expect a ValueError
             raise DataError(*error.args) from None
         self.labels_ = result.labels
@@ -71,13 +81,41 @@ class KSTDPC(ClusterMixin, BaseEstimator):
         self.n_clusters_, self.n_neighbors_ = len(result.centres), result.k
         self.n_steps_ = result.steps
         self.summary_ = f"{dataset.describe()}\n{result.describe()}"
+        self._tree = KDTree(dataset.values)
+        self._reach = _reach(dataset.values[self.labels_ != NOISE]) if self.noise else np.inf
         return self
 
-    def _read(self, X: Any) -> Dataset:
+    def predict(self, X: Any) -> np.ndarray:
+        """The label of the nearest fitted row. With `noise`, -1 for a row that is far from all of them."""
+        check_is_fitted(self)
+        return self._label(self._read(X, reset=False).values)
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The mean silhouette of the predicted labels, which is 0 for one cluster. `GridSearchCV` uses it."""
+        check_is_fitted(self)
+        points = self._read(X, reset=False).values
+        return mean_silhouette(sampled_silhouettes(points, self._label(points))) or 0.0
+
+    def _label(self, points: np.ndarray) -> np.ndarray:
+        distances, rows = self._tree.query(points)
+        return np.where(distances[:, 0] <= self._reach, self.labels_[rows[:, 0]], NOISE)
+
+    def _read(self, X: Any, reset: bool) -> Dataset:
         if isinstance(X, str | PathLike | Dataset):
             dataset = read_dataset(X)
-            validate_data(self, dataset.values)
+            validate_data(self, dataset.values, reset=reset)
             return dataset
-        if hasattr(X, "columns"):
-            return read_dataset(validate_data(self, X, skip_check_array=True))
-        return read_dataset(validate_data(self, X, dtype=np.float64, ensure_all_finite=False))
+        try:
+            values = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite=False)
+        except ValueError as error:
+            if not (reset and hasattr(X, "columns")):
+                raise
+            hint = "Every column is a feature. Select those of numbers, or pass read_dataset(frame)."
+            raise DataError(str(error), hint=hint) from None
+        return read_dataset(table_from_array(values, getattr(self, "feature_names_in_", ())))
+
+
+def _reach(clustered: np.ndarray) -> float:
+    """The longest way from a clustered row to its nearest different one."""
+    distinct = np.unique(clustered, axis=0)
+    return float(KDTree(distinct).query(distinct, min(2, len(distinct)))[0].max())

@@ -45,19 +45,41 @@ class Linkages(NamedTuple):
 
 def agreement(truth: ArrayLike, labels: ArrayLike) -> Agreement:
     """How well labels match the true classes. A point whose class is the empty text is not scored."""
-    from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
-
     truth, labels = _aligned(truth, labels)
     known = truth != ""
     if not known.any():
         raise DataError("no point has a true class")
-    classes, clusters = (np.unique(values[known], return_inverse=True)[1] for values in (truth, labels))
+    classes, clusters = _numbered(truth[known]), _numbered(labels[known])
     clustered = ~is_noise(labels[known])
+    accuracy = _best_matching(classes[clustered], clusters[clustered]) / len(classes)
+    sizes = np.bincount(classes), np.bincount(clusters), _contingency(classes, clusters)[2]
+    if len(sizes[0]) == len(sizes[1]) == len(sizes[2]):  # the same partition
+        return Agreement(accuracy, 1.0, 1.0)
+    # Importing these two from scikit-learn would take longer than most runs.
+    first, second, joint = (float(-(each / len(classes)) @ np.log(each / len(classes))) for each in sizes)
+    in_class, in_cluster, in_both = (int(each @ (each - 1)) for each in sizes)
+    pairs = len(classes) * (len(classes) - 1)
+    by_chance = 2 * in_class * in_cluster
     return Agreement(
-        _best_matching(classes[clustered], clusters[clustered]) / len(classes),
-        float(normalized_mutual_info_score(classes, clusters)),
-        float(adjusted_rand_score(classes, clusters)),
+        accuracy,
+        max(0.0, 2 * (first + second - joint) / (first + second)),
+        (2 * in_both * pairs - by_chance) / ((in_class + in_cluster) * pairs - by_chance),
     )
+
+
+def _numbered(values: np.ndarray) -> np.ndarray:
+    """Equal values get equal numbers, from 0. Hashing text is far faster than sorting it."""
+    if values.dtype.kind != "O":
+        return np.unique(values, return_inverse=True)[1]
+    numbers = {value: number for number, value in enumerate(dict.fromkeys(values))}
+    return np.fromiter(map(numbers.__getitem__, values), np.intp, len(values))
+
+
+def _contingency(classes: np.ndarray, clusters: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each pair of a class and a cluster that share points, and how many."""
+    width = clusters.max() + 1
+    pairs, counts = np.unique(classes * width + clusters, return_counts=True)
+    return pairs // width, pairs % width, counts
 
 
 def _best_matching(classes: np.ndarray, clusters: np.ndarray) -> int:
@@ -67,8 +89,10 @@ def _best_matching(classes: np.ndarray, clusters: np.ndarray) -> int:
 
     if not len(classes):
         return 0
-    shared = sparse.csr_matrix((np.ones(len(classes)), (classes, clusters)))
-    shared.data += 1  # every class also gets a partner of its own, worth 1, so that a full matching exists
+    # Counted here, since SciPy 1.13.0 does not add up repeated entries. Every class also gets a partner of
+    # its own, worth 1, so that a full matching exists.
+    rows, columns, counts = _contingency(classes, clusters)
+    shared = sparse.csr_matrix((counts + 1.0, (rows, columns)))
     graph = sparse.hstack([shared, sparse.identity(shared.shape[0])], format="csr")
     return round(graph[min_weight_full_bipartite_matching(graph, maximize=True)].sum()) - shared.shape[0]
 

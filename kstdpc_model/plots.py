@@ -11,29 +11,34 @@ from matplotlib.ticker import MaxNLocator
 
 from kstdpc_model.clustering import Clustering
 from kstdpc_model.metrics import mean_silhouette, members
+from kstdpc_model.quality import means
+from psystem.data.reader import Dataset
 
 PANEL = 4.6
 """Inches."""
 NOISE_COLOUR = (0.75, 0.75, 0.75, 1.0)
 MOST_NAMED = 40
+MOST_COLUMNS = 14
 MOST_VECTOR_POINTS = 5000
 
 
-def clustering_figure(
-    points: np.ndarray, columns: Sequence[str], result: Clustering, silhouettes: np.ndarray, title: str
-) -> Figure:
-    """The clusters, their silhouettes, the decision graph, and the greatest γ."""
-    figure, (clusters, profile, decision, ranking) = panels(title, 2, 2)
-    draw_clusters(clusters, points, result.labels, columns, result.centres)
+def clustering_figure(dataset: Dataset, result: Clustering, silhouettes: np.ndarray, title: str) -> Figure:
+    """The clusters, their silhouettes, the decision graph, the greatest γ, and the means of many columns."""
+    has_means = len(dataset.columns) > 2
+    figure, (clusters, profile, decision, ranking, *last_row) = panels(title, 2 + has_means, 2)
+    draw_dataset(clusters, dataset, result.labels, result.centres)
     draw_decision_graph(decision, result)
     draw_ranking(ranking, result)
     draw_silhouettes(profile, silhouettes, result.labels)
+    if has_means:
+        for panel in last_row:
+            panel.remove()
+        draw_means(figure.add_subplot(3, 2, (5, 6)), dataset, result.labels)
     return figure
 
 
 def score_figure(
-    points: np.ndarray,
-    columns: Sequence[str],
+    dataset: Dataset,
     labels: np.ndarray | None,
     silhouettes: np.ndarray | None,
     scan: Mapping[int, float | None] | None,
@@ -42,7 +47,7 @@ def score_figure(
     """A labelling with its silhouettes, a silhouette scan, or both."""
     figure, axes = panels(title, 1, 2 * (labels is not None) + bool(scan))
     if labels is not None and silhouettes is not None:
-        draw_clusters(axes[0], points, labels, columns)
+        draw_dataset(axes[0], dataset, labels)
         draw_silhouettes(axes[1], silhouettes, labels)
     if scan:
         draw_scan(axes[-1], scan)
@@ -56,6 +61,18 @@ def panels(title: str, rows: int, columns: int) -> tuple[Figure, list[Axes]]:
     for panel in axes:
         panel.spines[["top", "right"]].set_visible(False)
     return figure, axes
+
+
+def draw_dataset(axes: Axes, dataset: Dataset, labels: np.ndarray, centres: np.ndarray | None = None) -> None:
+    """Up to two columns are drawn in their own units; more, as they were clustered."""
+    is_scaled, is_projected = dataset.scaling.method != "none", len(dataset.columns) > 2
+    draw_clusters(
+        axes, dataset.values if is_projected else dataset.unscaled, labels, dataset.columns, centres
+    )
+    if is_scaled and is_projected:
+        axes.set_title(f"{axes.get_title()} (columns scaled)")
+    elif is_scaled:
+        axes.set_aspect("auto")
 
 
 def draw_clusters(
@@ -74,6 +91,29 @@ def draw_clusters(
     spans = np.ptp(plane, axis=0)
     if points.shape[1] > 1 and spans.max() < 20 * spans.min():
         axes.set_aspect("equal", adjustable="datalim")  # so that distances look as the model saw them
+
+
+def draw_means(axes: Axes, dataset: Dataset, labels: np.ndarray) -> None:
+    """A line for each cluster, across axes that run from each column's least value to its greatest."""
+    least, greatest = dataset.unscaled.min(axis=0), dataset.unscaled.max(axis=0)
+    heights = (means(dataset.unscaled, labels) - least) / np.where(greatest > least, greatest - least, 1)
+    shown = np.sort(np.argsort(-heights.std(axis=0), kind="stable")[:MOST_COLUMNS])
+    places = np.arange(len(shown))
+    axes.vlines(places, 0, 1, color="0.8", linewidth=1)
+    for label, (line, colour) in enumerate(zip(heights, _palette(len(heights)), strict=True)):
+        axes.plot(places, line[shown], color=colour, marker="o", markersize=4, label=str(label))
+    for place, column in enumerate(shown):
+        axes.text(place, -0.02, f"{least[column]:.4g}", ha="center", va="top", fontsize=8)
+        axes.text(place, 1.02, f"{greatest[column]:.4g}", ha="center", va="bottom", fontsize=8)
+    names = [dataset.columns[column][:24] for column in shown]
+    axes.set_xticks(places, names, parse_math=False, rotation=30, ha="right", rotation_mode="anchor")
+    which = f", in the {len(shown)} columns where they differ most" * (len(shown) < len(least))
+    axes.set(
+        title=f"Means of the clusters{which}", yticks=[], ylim=(-0.1, 1.1), xlim=(-0.4, len(shown) - 0.6)
+    )
+    axes.spines[["left", "top", "right"]].set_visible(False)
+    if len(heights) <= MOST_COLUMNS:
+        axes.legend(title="cluster", loc="center left", bbox_to_anchor=(0.98, 0.5), frameon=False, fontsize=8)
 
 
 def draw_decision_graph(axes: Axes, result: Clustering) -> None:

@@ -7,8 +7,8 @@ import numpy as np
 
 from kstdpc_model import metrics
 
-SILHOUETTE_WORK = 8 * 10**9
-"""Pairs times (features + 8) that a sampled silhouette may take: all pairs of 28,000 points in the plane."""
+SILHOUETTE_WORK = 10**9
+"""Pairs times (features + 8) that a sampled silhouette may take: all pairs of 10,000 points in the plane."""
 LEAST_SAMPLE = 1000
 MOST_LINKED = 200
 """Clusters whose linkages are still listed pair by pair."""
@@ -42,6 +42,11 @@ def describe_overall(measures: dict[str, Any]) -> str:
             **measures
         )
     return text
+
+
+def means(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Clusters by columns, for labels that count from 0."""
+    return np.array([(points[rows] / len(rows)).sum(axis=0) for rows in metrics.members(labels).values()])
 
 
 def within_clusters(points: np.ndarray, labels: np.ndarray, silhouettes: np.ndarray) -> list[dict[str, Any]]:

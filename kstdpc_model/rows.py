@@ -2,8 +2,9 @@
 
 import csv
 import re
-from collections.abc import Iterator
-from itertools import count
+from collections.abc import Iterator, Sequence
+from itertools import chain, count
+from math import isfinite
 from pathlib import Path
 from typing import TextIO
 
@@ -12,18 +13,14 @@ import numpy as np
 from kstdpc_model.metrics import NOISE
 from psystem.data.names import UNUSED
 from psystem.data.reader import Dataset
-from psystem.data.table import Column
+from psystem.data.table import Column, Typed
 from psystem.errors import DataError
 from psystem.model.terms import format_value
 
 CLUSTER_COLUMN = re.compile(r"cluster(_\d+)?", re.I)
-PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")
 FORMULA_STARTS = tuple("=+-@")
 SHEET_ROWS = 2**20
-
-
-class Number(str):
-    """A cell that a spreadsheet should take as a number."""
 
 
 def labels_by_row(dataset: Dataset, labels: np.ndarray) -> np.ndarray:
@@ -33,13 +30,11 @@ def labels_by_row(dataset: Dataset, labels: np.ndarray) -> np.ndarray:
     return by_row
 
 
-def labelled_rows(dataset: Dataset, labels: np.ndarray) -> Iterator[tuple[str, ...]]:
-    columns = dataset.table.columns
-    names = [column.name or _name_by_role(dataset, column) for column in columns]
+def _header(dataset: Dataset) -> list[str]:
+    names = [column.name or _name_by_role(dataset, column) for column in dataset.table.columns]
     taken = {name.lower() for name in names}
     candidates = (f"cluster_{index}" if index > 1 else "cluster" for index in count(1))
-    yield *names, next(name for name in candidates if name not in taken)
-    yield from zip(*map(_cells, columns), map(Number, labels_by_row(dataset, labels).tolist()), strict=True)
+    return [*names, next(name for name in candidates if name not in taken)]
 
 
 def _name_by_role(dataset: Dataset, column: Column) -> str:
@@ -49,55 +44,79 @@ def _name_by_role(dataset: Dataset, column: Column) -> str:
     return f"{UNUSED}_{column.position}" if column in dataset.roles.left_out else f"x{column.position}"
 
 
-def _cells(column: Column) -> Iterator[str]:
-    """Numbers keep their spelling, unless only this reader would understand it."""
-    is_numeric = not column.is_text.any()
-    for row, number in enumerate(column.numbers.tolist()):
-        cell = column.cell(row)
-        if not is_numeric or number != number:
-            yield cell
-        else:
-            yield Number(
-                cell if PLAIN_NUMBER.fullmatch(cell) and float(cell) == number else format_value(number)
-            )
+def _cells(dataset: Dataset, column: Column) -> Sequence[str]:
+    """The cells as they were. Only a feature's numbers change, where other programs would not read them."""
+    numbers = column.numbers.tolist()
+    if column.written is None:
+        return ["" if number != number else format_value(number) for number in numbers]
+    if column not in dataset.roles.features:
+        return column.written
+    return [
+        cell if number != number or _spells(cell, number) else format_value(number)
+        for cell, number in zip(column.written, numbers, strict=True)
+    ]
 
 
-def write_text(rows: Iterator[tuple[str, ...]], file: TextIO, separator: str = ",") -> None:
+def _spells(cell: str, number: float) -> bool:
+    try:
+        return float(cell) == number
+    except ValueError:
+        return False
+
+
+def write_text(dataset: Dataset, labels: np.ndarray, file: TextIO, separator: str = ",") -> None:
+    columns = [_defused(_cells(dataset, column), column.is_text) for column in dataset.table.columns]
+    header = _header(dataset)
+    writer = csv.writer(file, delimiter=separator, lineterminator="\n")
+    writer.writerow(_defused(header, np.ones(len(header), bool)))
+    writer.writerows(zip(*columns, labels_by_row(dataset, labels).tolist(), strict=True))
+
+
+def _defused(cells: Sequence[str], is_text: np.ndarray) -> list[str]:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    csv.writer(file, delimiter=separator, lineterminator="\n").writerows(map(_defused, row) for row in rows)
-
-
-def _defused(cell: str) -> str:
-    is_formula = not isinstance(cell, Number) and cell.startswith(FORMULA_STARTS) and cell.strip("-")
-    return f"'{cell}" if is_formula else cell
+    cells = list(cells)
+    for row in np.flatnonzero(is_text).tolist():
+        if cells[row].lstrip().startswith(FORMULA_STARTS) and cells[row].strip("- "):
+            cells[row] = f"'{cells[row]}"
+    return cells
 
 
 def save_rows(dataset: Dataset, labels: np.ndarray, path: Path) -> None:
-    rows = labelled_rows(dataset, labels)
     if path.suffix.lower() == ".xlsx":
-        if len(dataset.table) >= SHEET_ROWS:
-            raise DataError(f"{len(dataset.table):,} rows do not fit in a sheet", hint="Save them as .csv.")
-        _save_workbook(rows, path)
+        _save_workbook(dataset, labels, path)
         return
     with path.open("w", encoding="utf-8", newline="") as file:
-        write_text(rows, file, "\t" if path.suffix.lower() == ".tsv" else ",")
+        write_text(dataset, labels, file, "\t" if path.suffix.lower() == ".tsv" else ",")
 
 
-def _save_workbook(rows: Iterator[tuple[str, ...]], path: Path) -> None:
+def _save_workbook(dataset: Dataset, labels: np.ndarray, path: Path) -> None:
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
+    if len(dataset.table) >= SHEET_ROWS:
+        raise DataError(f"{len(dataset.table):,} rows do not fit in a sheet", hint="Save them as .csv.")
     book = Workbook(write_only=True)
     sheet = book.create_sheet("clusters")
 
-    def typed(text: str) -> object:
-        is_code = re.fullmatch(r"0\d+|\d{16,}", text)  # such an id would lose digits as a number
-        if isinstance(text, Number) and not is_code and np.isfinite(float(text)):
-            return float(text)
-        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("", text))
+    def stored(value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("", value))
         cell.data_type = "s"  # or `=...` would be a formula
-        return cell if text else None
+        return cell if value else None
 
-    for row in rows:
-        sheet.append(list(map(typed, row)))
+    columns = [_typed_values(dataset, column) for column in dataset.table.columns]
+    for row in chain([_header(dataset)], zip(*columns, labels_by_row(dataset, labels).tolist(), strict=True)):
+        sheet.append(list(map(stored, row)))
     book.save(path)
+
+
+def _typed_values(dataset: Dataset, column: Column) -> Iterator[object]:
+    """Typed cells keep their types. Other text becomes a number unless, like `007`, it would change."""
+    is_feature = column in dataset.roles.features
+    for cell, number in zip(_cells(dataset, column), column.numbers.tolist(), strict=True):
+        if isinstance(cell, Typed):
+            yield cell.value
+        else:
+            is_plain = not column.categorical and PLAIN_NUMBER.fullmatch(cell) and _spells(cell, number)
+            yield number if isfinite(number) and (is_feature or is_plain) else cell

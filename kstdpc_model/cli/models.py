@@ -26,6 +26,7 @@ def add_clustering_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--k", type=at_least(1), metavar="N", help="neighbours (default: chosen, and reported)"
     )
+    group.add_argument("--noise", action="store_true", help="label points that are in no cluster -1")
     group.add_argument("--max-steps", type=at_least(1), metavar="N", help="lift the default step limit")
     add_param_option(parser)
     add_limit_options(parser)
@@ -39,5 +40,12 @@ def cluster_from(dataset: Dataset, clusters: int | None, args: argparse.Namespac
             run.advance(args.max_steps, progress)
 
     return cluster(
-        dataset.values, clusters, args.k, args.model, params_from(args), limits_from(args), advance
+        dataset.values,
+        clusters,
+        args.k,
+        args.model,
+        params_from(args),
+        limits_from(args),
+        advance,
+        args.noise,
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kstdpc_model.cli.models import add_clustering_options, cluster_from
-from psystem.cli.data_options import add_data_options
+from psystem.cli.data_options import add_data_options, dataset_from, table_from
 from psystem.cli.options import print_json
 from psystem.cli.outputs import PICTURES, check_output
 from psystem.errors import DataError
@@ -42,7 +42,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--json", action="store_true", help="print everything as JSON, each row's silhouette too"
     )
-    add_data_options(parser)
+    add_data_options(parser, scale="auto")
     add_clustering_options(parser)
 
 
@@ -75,14 +75,14 @@ def execute(args: argparse.Namespace) -> int:
     if args.plot:
         from kstdpc_model.plots import score_figure
 
-        figure = score_figure(
-            dataset.values, dataset.columns, labels, silhouettes, report.get("scan"), args.data.name
-        )
+        figure = score_figure(dataset, labels, silhouettes, report.get("scan"), args.data.name)
         figure.savefig(args.plot)
     if args.json:
         print_json(report)
         return 0
     print(f"Data:    {dataset.describe()}")
+    if dataset.scaling.reason and dataset.scaling.method != "none":
+        print(f"Units:   {dataset.scaling.reason}")
     if labels is not None:
         _print_measures(report, "the true classes" if predicted is None else "the predicted labels")
     if args.scan:
@@ -93,10 +93,10 @@ def execute(args: argparse.Namespace) -> int:
 def _read(args: argparse.Namespace) -> tuple[Dataset, np.ndarray | None]:
     """The dataset without the predicted labels, and those."""
     from kstdpc_model.rows import CLUSTER_COLUMN
-    from psystem.data.reader import read_dataset, read_labels, read_table
+    from psystem.data.reader import read_labels
     from psystem.data.roles import find_column
 
-    table = read_table(args.data)
+    table = table_from(args.data, args)
     truth = args.labels and find_column(table, args.labels)
     if args.predicted is None:
         named = (
@@ -108,8 +108,8 @@ def _read(args: argparse.Namespace) -> tuple[Dataset, np.ndarray | None]:
     predicted = column.categories() if column else None
     if args.predicted and not column:
         predicted = read_labels(args.predicted, table, "--predicted")
-    ignore = [*args.ignore, *([column] if column else [])]
-    dataset = read_dataset(table, args.labels, ignore, args.missing, args.scale)
+    options = argparse.Namespace(**vars(args) | {"ignore": [*args.ignore, *([column] if column else [])]})
+    dataset = dataset_from(table, options, ask_about_ids=True)
     return dataset, None if predicted is None else predicted[dataset.kept]
 
 

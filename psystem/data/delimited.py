@@ -1,35 +1,33 @@
-"""Text tables: CSV and its relatives, and ARFF."""
+"""Text tables: CSV and its relatives."""
 
 import csv
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 
-from psystem.data.layout import SAMPLE_ROWS, Row, fill_table, table_from_rows, usual_width
+from psystem.data.layout import SAMPLE_ROWS, Row, table_from_rows, usual_width
 from psystem.data.numbers import is_number
 from psystem.data.table import Table
 from psystem.errors import DataError
 
-ATTRIBUTE = re.compile(r"""@attribute\s+(?:'([^']*)'|"([^"]*)"|([^\s{]+))\s*(.*)""", re.I)
 
-
-def read_delimited(text: str, source: str) -> Table:
+def read_delimited(text: str, source: str, header: bool | None) -> Table:
     top = islice(io.StringIO(text[: 2**22]), SAMPLE_ROWS)
     sample = [line for line in top if re.search(r"\d", line) and not line.startswith("# ")][
         -SAMPLE_ROWS // 2 :
     ]
     separator = _find_separator(sample)
-    if separator in ";|" and _is_list_in_csv(text[: 2**22].lstrip().partition("\n")[0], sample, separator):
+    first_line = text[: 2**22].lstrip().partition("\n")[0]
+    if separator in ";|" and _is_list_in_csv(first_line, sample, separator):
         separator = ","
     if separator == " ":
         text = re.sub(r"(?m)^(?:[#%] +)|^ +| +$", _keep_comment, text.replace("\t", " "))
     rows = _split(text, separator, source)
     if separator == "\t" and _has_uneven_tabs(text):
         rows = ((line, [cell for cell in cells if cell]) for line, cells in rows)
-    table = table_from_rows(rows, source, semicolons=separator == ";")
-    if separator == "," and table.notes and sample and _could_be_one_column(table):
+    table = table_from_rows(rows, source, separator == ";", header)
+    if separator == "," and sample and "," not in first_line and _could_be_one_column(table):
         raise DataError(
             f"{source}: {sample[-1].strip()!r} could be two numbers, or one with a decimal comma",
             hint="Name both columns in the first line, or write decimal points.",
@@ -42,17 +40,31 @@ def _keep_comment(match: re.Match[str]) -> str:
     return "#\u00a0" if match[0].strip() else ""
 
 
-def _split(text: str, separator: str, source: str, quote: str = '"') -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, quotechar=quote, skipinitialspace=True)
+def _split(text: str, separator: str, source: str) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     line = 1
     try:
         for cells in reader:
+            if reader.line_num > line and _swallows_rows(cells, separator):
+                raise DataError(
+                    f"{source}: a quotation mark makes one cell of the lines {line} to {reader.line_num}",
+                    hint='Delete it, or put the cell in quotes with its own doubled, as in """big".',
+                )
             yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
         raise DataError(f"{source}: line {line}: {error}", hint="Is a quotation mark left open?") from None
-    if line > 2 and cells and "\n" in cells[-1] and text.count(quote) % 2:
+    if line > 2 and cells and "\n" in cells[-1] and text.count('"') % 2:
         raise DataError(f"{source}: a quotation mark is left open before {cells[-1][:30]!r}")
+
+
+def _swallows_rows(cells: list[str], separator: str) -> bool:
+    """Whether a cell of several lines holds just the separators, and some numbers, of that many rows."""
+    return any(
+        0 < cell.count(separator) == cell.count("\n") * (len(cells) - 1)
+        and any(map(is_number, cell.replace("\n", separator).split(separator)))
+        for cell in cells
+    )
 
 
 def _find_separator(lines: list[str]) -> str:
@@ -104,23 +116,3 @@ def _could_be_one_column(table: Table) -> bool:
         return False
     whole, fraction = (column.written or () for column in table.columns)
     return all(cell.lstrip("-").isdecimal() for cell in whole) and all(map(str.isdecimal, fraction))
-
-
-def read_arff(text: str, source: str) -> Table:
-    """Weka's format. (SciPy's reader has no string attributes, and gives no line for a bad value.)"""
-    marker = re.search(r"(?im)^[ \t]*@data[ \t]*$", text)
-    if not marker:
-        raise DataError(f"{source} has no @data line, which an ARFF file needs")
-    head, body = text[: marker.end()], re.sub(r"(?m)^[ \t]*%.*", "", text[marker.end() :])
-    attributes = [found for line in head.split("\n") if (found := ATTRIBUTE.match(line.strip()))]
-    if not attributes:
-        raise DataError(f"{source} has no @attribute line, which an ARFF file needs")
-    if body.lstrip().startswith("{"):
-        raise DataError(f"{source} is a sparse ARFF file", hint="Save it with every value written out.")
-    separator = next((mark for mark in ",\t" if mark in body), " ")
-    rows = _split("\n" * head.count("\n") + body, separator, source, "'" if "'" in body else '"')
-    names = [found[1] or found[2] or found[3] or "" for found in attributes]
-    table = fill_table((row for row in rows if "".join(row[1]).strip()), names, source)
-    numeric = [found[4].lower().startswith(("numeric", "real", "integer")) for found in attributes]
-    columns = [replace(column, categorical=not numeric[column.position - 1]) for column in table.columns]
-    return replace(table, columns=columns)

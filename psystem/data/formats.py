@@ -3,47 +3,58 @@
 import gzip
 import io
 import re
-import warnings
 import zlib
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from psystem.data.delimited import read_arff, read_delimited
+from psystem.data.arff import read_arff
+from psystem.data.delimited import read_delimited
 from psystem.data.dimacs import read_cnf
-from psystem.data.layout import table_from_rows
 from psystem.data.numbers import PLAIN, read_numbers
-from psystem.data.table import Column, Table
+from psystem.data.table import Column, Table, Typed, declare_text
+from psystem.data.workbook import read_workbook
 from psystem.errors import DataError, LimitError
 from psystem.limits import available_memory
 
 SMALL_FILE = 2**22
 MEMORY_PER_BYTE = 25
+WORKBOOKS = (".xlsx", ".xlsm")
 UNSUPPORTED = (".xls", ".ods", ".numbers", ".parquet", ".mat", ".npz", ".pkl", ".json", ".jsonl", ".zip")
 
 
-def read_file(path: Path) -> Table:
+def read_file(path: Path, sheet: str | int | None = None, header: bool | None = None) -> Table:
     source = str(path)
     kind = Path(path.name.lower().removesuffix(".gz")).suffix
     if kind in UNSUPPORTED:
         raise DataError(
             f"{source}: {kind} files cannot be read", hint="Save the table as CSV, .xlsx or .npy."
         )
+    if sheet is not None and kind not in WORKBOOKS:
+        raise DataError(f"{source} is not a workbook, so it has no sheets", hint="Leave out --sheet.")
     content = _read_bytes(path)
     if kind == ".npy":
         return _read_npy(content, source)
-    if kind in (".xlsx", ".xlsm"):
-        return _read_workbook(content, source)
+    if kind in WORKBOOKS:
+        return read_workbook(content, source, sheet, header)
+    is_formula = kind in (".cnf", ".dimacs") or re.search(rb"(?m)^p cnf ", content[:10_000])
     try:
-        text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
-    except UnicodeDecodeError:
-        raise DataError(f"{source} is not UTF-8 text", hint='Save it as "CSV UTF-8".') from None
-    if kind in (".cnf", ".dimacs") or re.search(r"(?m)^p cnf ", text[:10_000]):
+        text = io.StringIO(content.decode("utf-8-sig"), newline=None).read()
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        hint = (
+            "Save it as UTF-8, comments included."
+            if is_formula or kind == ".arff"
+            else 'Save it as "CSV UTF-8".'
+        )
+        raise DataError(f"{source} is not UTF-8 text, from line {line}", hint=hint) from None
+    if is_formula:
         formula = read_cnf(text, source)
         return _table_from_array(formula, source, [f"x{index + 1}" for index in range(formula.shape[1])])
-    return read_arff(text, source) if kind == ".arff" else read_delimited(text, source)
+    return read_arff(text, source) if kind == ".arff" else read_delimited(text, source, header)
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -71,34 +82,14 @@ def _read_npy(content: bytes, source: str) -> Table:
     return _table_from_array(array, source)
 
 
-def _read_workbook(content: bytes, source: str) -> Table:
-    """The first sheet that holds a number."""
-    import openpyxl
-
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            for sheet in book.worksheets:
-                sheet.reset_dimensions()  # some programs write them wrongly
-                rows = list(sheet.values)
-                if any(isinstance(value, int | float) for row in rows for value in row):
-                    break
-            else:
-                sheet = book.worksheets[0]
-                rows = list(sheet.values)
-    except Exception as error:  # from zipfile, the XML parser or openpyxl
-        raise DataError(f"{source} is not a readable Excel workbook: {error}") from None
-    width = max(map(len, rows), default=0)
-    cells = (["" if value is None else str(value) for value in row] for row in rows)
-    table = table_from_rows(enumerate((row + [""] * (width - len(row)) for row in cells), 1), source)
-    if len(book.worksheets) > 1:
-        table.notes.append(f"read only the sheet {sheet.title!r}")
-    return table
-
-
 def table_from_python(data: Any) -> Table:
     table = _table_from_frame(data) if hasattr(data, "columns") else _table_from_array(data, "the data")
     return replace(table, is_array=not table.has_header)
+
+
+def table_from_array(array: np.ndarray, names: Sequence[str]) -> Table:
+    """Every column is a feature, whatever its name."""
+    return replace(_table_from_array(array, "the data", list(names)), is_array=True)
 
 
 def _table_from_array(data: Any, source: str, names: list[str] | None = None) -> Table:
@@ -117,18 +108,23 @@ def _table_from_array(data: Any, source: str, names: list[str] | None = None) ->
 
 
 def _table_from_frame(frame: Any) -> Table:
-    """A pandas DataFrame, without its index."""
+    """A pandas DataFrame without its index, a Polars frame or an Arrow table."""
+    if hasattr(frame, "items"):  # pandas, whose names may repeat
+        named = frame.items()
+    else:
+        named = ((name, frame[name]) for name in getattr(frame, "column_names", frame.columns))
     columns = []
-    for position, (name, series) in enumerate(frame.items(), 1):
-        numeric = series.dtype.kind in "biuf"
-        values = series.to_numpy(float, na_value=np.nan) if numeric else series.to_numpy(object)
+    for position, (name, series) in enumerate(named, 1):
+        dtype = getattr(series, "dtype", None)
+        is_nullable = getattr(dtype, "kind", "O") in "biuf"
+        values = series.to_numpy(float, na_value=np.nan) if is_nullable else np.asarray(series)
         column = _column(position, name if isinstance(name, str) else "", values)
-        columns.append(replace(column, categorical=series.dtype.name == "category"))
-    return Table("the data", columns)
+        columns.append(replace(column, categorical=str(dtype) == "category"))
+    return Table("the data", declare_text(columns))
 
 
 def _column(position: int, name: str, values: np.ndarray) -> Column:
     if values.dtype.kind in "biuf" and values.ndim == 1:
         return Column(position, name, values.astype(float), np.zeros(len(values), bool))
-    written = ["" if value is None else str(value) for value in values]
+    written = ["" if str(value) in ("nan", "<NA>", "NaT") else Typed.cell(value) for value in values]
     return Column(position, name, *read_numbers(written, PLAIN), written)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from psystem.data.table import Typed
 from psystem.errors import DataError
 
 MISSING = frozenset(("", "?", "-", "--", ".", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "missing"))
@@ -54,7 +55,8 @@ def is_word(cell: str) -> bool:
 
 def choose_notation(cells: Iterable[str], semicolons: bool, source: str) -> Notation:
     """The notation that a table's cells show. `1,234` alone shows none, unless semicolons part the fields."""
-    readings = [(cell, POINT.read(cell), COMMA.read(cell)) for cell in cells if "," in cell or "." in cell]
+    marked = (cell for cell in cells if ("," in cell or "." in cell) and type(cell) is not Typed)
+    readings = [(cell, POINT.read(cell), COMMA.read(cell)) for cell in marked]
     points = sum(point is not None and comma is None for _, point, comma in readings)
     commas = sum(comma is not None and point is None for _, point, comma in readings)
     if points or commas:
@@ -70,8 +72,20 @@ def choose_notation(cells: Iterable[str], semicolons: bool, source: str) -> Nota
     return PLAIN
 
 
+def doubtful_thousands(cells: Sequence[str]) -> str | None:
+    """A cell such as `1.234` in a column of numbers that shows no decimal comma of its own."""
+    texts = [cell for cell in cells if type(cell) is not Typed]
+    if any("," in cell or cell.count(".") > 1 or is_word(cell) for cell in texts):
+        return None
+    return next(
+        (cell.strip() for cell in texts if "." in cell and COMMA.read(cell) not in (None, np.nan)), None
+    )
+
+
 def read_numbers(cells: Sequence[str], notation: Notation) -> tuple[np.ndarray, np.ndarray]:
     """Each cell's number (NaN where it has none), and which cells are text."""
+    if Typed in set(map(type, cells)):
+        return _as_arrays([cell.number if isinstance(cell, Typed) else notation.read(cell) for cell in cells])
     joined = "\0".join(cells)
     # `float` is far faster than the pattern, but it takes 1_0 for 10, and every point for a decimal one.
     if "_" not in joined and (notation.decimal == "." or "." not in joined):
@@ -80,5 +94,8 @@ def read_numbers(cells: Sequence[str], notation: Notation) -> tuple[np.ndarray, 
             numbers = np.fromiter(map(float, map(AS_NAN.get, cells, plain)), float, len(cells))
             return numbers, np.zeros(len(cells), bool)
     known = {cell: notation.read(cell) for cell in set(cells)}
-    readings = [known[cell] for cell in cells]
+    return _as_arrays([known[cell] for cell in cells])
+
+
+def _as_arrays(readings: list[float | None]) -> tuple[np.ndarray, np.ndarray]:
     return np.array(readings, float), np.array([reading is None for reading in readings], bool)

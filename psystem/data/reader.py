@@ -22,6 +22,7 @@ from psystem.data.roles import (
     list_titles,
     no_such_column,
 )
+from psystem.data.scaling import Scaling, choose_scaling, scaled
 from psystem.data.table import Column, Table
 from psystem.errors import DataError
 from psystem.text.wording import counted
@@ -38,6 +39,9 @@ class Dataset:
     table: Table
     roles: Roles
     notes: tuple[str, ...]
+    unscaled: np.ndarray
+    """`values` in the columns' own units."""
+    scaling: Scaling
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -66,44 +70,54 @@ def read_dataset(
     ignore: Sequence[ColumnKey] = (),
     missing: str | None = None,
     scale: str | None = None,
+    *,
+    columns: Sequence[ColumnKey] = (),
+    sheet: str | int | None = None,
+    header: bool | None = None,
+    ask_about_ids: bool = False,
 ) -> Dataset:
-    """Read a path, an array or a DataFrame. A Dataset is read again from its table only if options are given.
+    """Read a path, an array or a data frame. A Dataset is read again only if options are given.
 
     `labels` is a column (a name, a position from 1, `first` or `last`), `none`, or a file of labels.
     `ignore` lists columns; `none` keeps those that would be left out for their name or their looks.
-    `missing` is `drop` or `median`, and `scale` is `minmax` or `zscore`.
-    Every column of an array is a feature unless an option says otherwise.
+    `columns` lists the features. Every column of an array is one unless an option says otherwise.
+    `missing` is `drop` or `median`, and `scale` is `auto`, `none`, `range`, `minmax` or `zscore`.
+    With `ask_about_ids`, a feature that may hold ids is refused, and not only pointed out.
     """
-    ignore = [ignore] if isinstance(ignore, str | int) else list(ignore)
-    if isinstance(source, Dataset) and (labels, ignore, missing, scale) == (None, [], None, None):
+    ignore, columns = ([keys] if isinstance(keys, str | int) else list(keys) for keys in (ignore, columns))
+    if isinstance(source, Dataset) and (labels, missing, scale) == (None,) * 3 and not (ignore or columns):
         return source
-    table = read_table(source)
+    table = read_table(source, sheet, header)
     column = None if labels is None or isinstance(labels, PathLike) else find_column(table, labels)
     classes = read_labels(labels, table, "--labels") if labels not in (None, NONE) and not column else None
-    roles = assign_roles(table, column, ignore, find_labels=labels is None)
+    roles = assign_roles(table, column, ignore, columns, find_labels=labels is None)
     if roles.labels:
         classes = roles.labels.categories()
+    is_guessed = not (table.is_array or columns)
+    ids = likely_ids(roles.features) if is_guessed and NONE not in ignore else None
+    if ids and ask_about_ids:
+        raise DataError(
+            f"{table.source}: column {ids.title} looks like ids, which would decide the distances",
+            hint=f"Give --ignore {ids.position} to leave it out, or --ignore none if it is a feature.",
+        )
     values, kept, notes = _complete(table, roles.features, missing)
-    if (
-        labels is None
-        and classes is None
-        and not table.is_array
-        and (suspect := likely_classes(roles.features))
-    ):
+    if is_guessed and labels is None and classes is None and (suspect := likely_classes(roles)):
         notes.append(f"if column {suspect.title} holds classes, give --labels {suspect.position}")
-    if NONE not in ignore and not table.is_array and (suspect := likely_ids(roles.features)):
-        notes.append(f"if column {suspect.title} numbers the rows, give --ignore {suspect.position}")
-    if scale is not None:
-        values = _scaled(values, scale)
-        notes.append(f"scaled by {scale}")
+    if ids:
+        notes.append(f"if column {ids.title} numbers the rows, give --ignore {ids.position}")
+    scaling = choose_scaling(values, [column.name for column in roles.features], scale)
+    if scaling.method != "none":
+        notes.append(f"scaled by {scaling.method}")
     classes = None if classes is None else classes[kept]
-    return Dataset(values + 0.0, classes, kept, table, roles, (*table.notes, *notes))  # -0 becomes 0
+    features = scaled(values, scaling.method) + 0.0  # -0 becomes 0
+    return Dataset(features, classes, kept, table, roles, (*table.notes, *notes), values, scaling)
 
 
-def read_table(source: Any) -> Table:
+def read_table(source: Any, sheet: str | int | None = None, header: bool | None = None) -> Table:
     if isinstance(source, Dataset | Table):
         return source.table if isinstance(source, Dataset) else source
-    table = read_file(Path(source)) if isinstance(source, str | PathLike) else table_from_python(source)
+    is_path = isinstance(source, str | PathLike)
+    table = read_file(Path(source), sheet, header) if is_path else table_from_python(source)
     if not len(table):
         raise DataError(f"{table.source} has no rows of data")
     return table
@@ -164,16 +178,3 @@ def _complete(
     medians = np.nanmedian(np.where(gaps, np.nan, values), axis=0)
     note = f"filled {counted(count, 'missing value')} with the column's median"
     return np.where(gaps, medians, values), rows, [note]
-
-
-def _scaled(values: np.ndarray, scale: str) -> np.ndarray:
-    """A constant column becomes zeros. (Importing scikit-learn's scalers takes longer than most runs.)"""
-    method = scale.replace("-", "")
-    if method not in ("minmax", "zscore"):
-        raise DataError(f"scale must be minmax or zscore, not {scale!r}")
-    halves = values / 2 - values.min(axis=0) / 2  # halved, so that no difference overflows
-    spread = halves.max(axis=0)
-    unit = halves / np.where(spread > 0, spread, 1)
-    return (
-        unit if method == "minmax" else (unit - unit.mean(axis=0)) / np.where(spread > 0, unit.std(axis=0), 1)
-    )

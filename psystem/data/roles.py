@@ -6,7 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from psystem.data.names import UNUSED, is_id_name, is_unused_name, label_rank
+from psystem.data.names import (
+    GROUPING,
+    UNUSED,
+    hints_at_ids,
+    is_axis_name,
+    is_date_name,
+    is_id_name,
+    is_index_name,
+    is_unused_name,
+    label_rank,
+    normalised,
+)
 from psystem.data.table import Column, Table
 from psystem.errors import DataError
 from psystem.text.wording import shortened
@@ -14,6 +25,7 @@ from psystem.text.wording import shortened
 ColumnKey = str | int | Column
 
 NONE = "none"
+TEXT, GROUPS = "text", "named as labels"
 MOST_CLASSES = 100
 DECORATED_NUMBER = re.compile(r"[^\w#]{0,3}\d[\d.,\s]*(\W{0,2}|\s[^\W\d]{1,4})|[A-Z]{3} \d[\d.,]*")
 DOTTED_DATE = re.compile(r"\d{1,4}\.\d\d?\.\d{1,4}\.?")
@@ -33,7 +45,7 @@ def find_column(table: Table, key: ColumnKey) -> Column | None:
     key = str(key).strip()
     for matches in (
         lambda column: column.name == key,
-        lambda column: column.name.casefold() == key.casefold(),
+        lambda column: normalised(column.name).casefold() == normalised(key).casefold(),
         lambda column: str(column.position) == key,
     ):
         if key and (found := next(filter(matches, table.columns), None)):
@@ -54,47 +66,70 @@ def list_titles(columns: Sequence[Column]) -> str:
 
 
 def assign_roles(
-    table: Table, labels: Column | None, ignore: Sequence[ColumnKey], find_labels: bool
+    table: Table,
+    labels: Column | None,
+    ignore: Sequence[ColumnKey],
+    columns: Sequence[ColumnKey],
+    find_labels: bool,
 ) -> Roles:
     """An unnamed column that may not be a feature is refused until an option settles it."""
     keep_all = NONE in ignore and not find_column(table, NONE)
-    left_out = dict.fromkeys(
-        _ignored(table, [key for key in ignore if key != NONE or not keep_all]), "ignored"
-    )
-    free = [column for column in table.columns if column not in left_out and column is not labels]
+    ignored = _find_columns(table, [key for key in ignore if key != NONE or not keep_all], "--ignore")
+    left_out = dict.fromkeys(ignored, "ignored")
+    chosen = [column for column in _find_columns(table, columns, "--columns") if column not in left_out]
+    taken = {*left_out, *chosen, labels}
+    free = [column for column in table.columns if column not in taken]
+    if labels and labels in chosen:
+        raise DataError(f"{table.source}: column {labels.title} cannot be both a feature and the labels")
     if find_labels and not table.is_array:
         labels = _find_labels(free)
     for column in free:
-        if column is not labels and (reason := _not_a_feature(table, column, keep_all)):
+        if column is not labels and (
+            reason := "not chosen" if columns else _not_a_feature(table, column, keep_all)
+        ):
             left_out[column] = reason
+    for column in chosen:
+        _refuse_text(table, column)
     if labels:
         left_out[labels] = "labels"
-    features = [column for column in free if column not in left_out]
+    features = chosen or [column for column in free if column not in left_out]
     if not features:
         raise DataError(
             f"{table.source} has no column of numbers to use",
             hint=f"Left out: {describe_left_out(left_out)}.",
         )
-    if not (table.is_array or table.has_header) and len(table.columns) >= 3:
+    if not (table.is_array or table.has_header or chosen) and len(table.columns) >= 3:
         _refuse_doubtful(table, features, ask_labels=find_labels, ask_ids=not keep_all)
     return Roles(features, labels, left_out)
 
 
-def likely_classes(features: list[Column]) -> Column | None:
-    """A last or first feature of few whole numbers, among features that mostly have fractions."""
-    if (
-        len(features) < 3
-        or len(features[0].numbers) < 20
-        or 2 * sum(map(_is_whole, features)) > len(features)
-    ):
+def likely_classes(roles: Roles) -> Column | None:
+    """A last or first feature of few whole numbers among fractions, or the only text whose values repeat."""
+    features = roles.features
+    if len(features[0].numbers) < 20:
         return None
-    return next(filter(_looks_like_classes, (features[-1], features[0])), None)
+    if len(features) >= 3 and 2 * sum(map(_is_whole, features)) <= len(features):
+        for column in filter(_looks_like_classes, (features[-1], features[0])):
+            return column
+    texts = [
+        column for column, reason in roles.left_out.items() if reason in (TEXT, GROUPS) and _repeats(column)
+    ]
+    return texts[0] if len(texts) == 1 else None
 
 
 def likely_ids(features: list[Column]) -> Column | None:
-    """A first feature that numbers the rows, under a name such as `No.`."""
-    first = features[0]
-    return first if len(features) > 1 and len(first.numbers) >= 10 and _counts_rows(first) else None
+    """A feature of distinct whole numbers that has a name like `customerid`, or only counts the rows."""
+    if len(features) < 2 or len(features[0].numbers) < 10:
+        return None
+    for column in features:
+        if not _is_mostly_distinct(column) or is_axis_name(column.name):
+            continue
+        is_sorted_key = (
+            column.position == 1 and (np.diff(column.numbers) > 0).all() and not all(map(_is_whole, features))
+        )
+        if hints_at_ids(column.name) or _counts_rows(column) or is_sorted_key:
+            return column
+    return None
 
 
 def describe_left_out(left_out: dict[Column, str]) -> str:
@@ -104,60 +139,87 @@ def describe_left_out(left_out: dict[Column, str]) -> str:
     return ", ".join(f"{list_titles(columns)} ({reason})" for reason, columns in groups.items())
 
 
-def _ignored(table: Table, keys: Sequence[ColumnKey]) -> list[Column]:
+def _find_columns(table: Table, keys: Sequence[ColumnKey], option: str) -> list[Column]:
+    """A key may also be a list `a,b` or a range `a..d`."""
     columns = []
     for key in keys:
         if column := find_column(table, key):
             columns.append(column)
         elif "," in str(key):
-            columns += _ignored(table, str(key).split(","))
+            columns += _find_columns(table, str(key).split(","), option)
+        elif len(ends := str(key).split("..")) == 2:
+            low, *_, high = sorted(
+                column.position for end in ends for column in _find_columns(table, [end], option)
+            )
+            columns += [column for column in table.columns if low <= column.position <= high]
         else:
-            raise no_such_column(table, key, "--ignore", "first, last, none")
-    return columns
+            raise no_such_column(table, key, option, "first, last" + ", none" * (option == "--ignore"))
+    return list(dict.fromkeys(columns))
 
 
 def _label_rank(column: Column, among: Sequence[Column]) -> int | None:
-    is_edge_list = column.name.lower() == "target" and any(other.name.lower() == "source" for other in among)
-    return None if is_edge_list else label_rank(column.name)
+    """None also for a `target` that is a graph's node or a measurement."""
+    rank = label_rank(column.name)
+    if rank is None:
+        return None
+    if column.name.lower() == "target" and any(other.name.lower() == "source" for other in among):
+        return None
+    is_continuous = not (column.is_text.any() or column.categorical or _is_whole(column) or _repeats(column))
+    return None if is_continuous and column.is_numeric else rank
 
 
 def _find_labels(columns: list[Column]) -> Column | None:
-    """The column named as labels, or else the only text column whose values repeat."""
-    ranks = {column: rank for column in columns if (rank := _label_rank(column, columns)) is not None}
-    if ranks:
-        return min(ranks, key=ranks.__getitem__)
-    texts = [
-        column
-        for column in columns
-        if not column.is_numeric
-        and not _is_decorated(column)
-        and 2 <= len(set(column.categories()) - {""}) <= (len(column.numbers) + 1) // 2
+    ranks = {column: _label_rank(column, columns) for column in columns}
+    plain = [
+        (rank, column.position, column)
+        for column, rank in ranks.items()
+        if rank is not None and rank < GROUPING and (len(column.numbers) < 20 or _has_classes(column))
     ]
-    return texts[0] if len(texts) == 1 else None
+    return min(plain)[2] if plain else None
+
+
+def _has_classes(column: Column) -> bool:
+    """Not if it gives nearly every row a name or number of its own."""
+    return len(set(column.categories())) < 0.8 * len(column.numbers)
+
+
+def _repeats(column: Column) -> bool:
+    return 2 <= len(set(column.categories()) - {""}) <= (len(column.numbers) + 1) // 2
 
 
 def _not_a_feature(table: Table, column: Column, keep_all: bool) -> str | None:
-    if not keep_all:
+    if not (keep_all or table.is_array):
         if _label_rank(column, table.columns) is not None:
-            return "named as labels"
+            return GROUPS
         if is_unused_name(column.name):
             return UNUSED
         unnamed_first = table.has_header and not column.name and column.position == 1
         if unnamed_first and (column.is_text.any() or _is_whole(column)):
             return "row index"
-        if is_id_name(column.name) and (column.is_text.any() or _is_mostly_distinct(column)):
+        if is_date_name(column.name):
+            return "dates"
+        is_text = column.is_text.any() or column.categorical
+        if is_id_name(column.name) and (is_text or _is_whole(column)):
+            return "ids"
+        if is_index_name(column.name) and (is_text or _is_mostly_distinct(column)):
             return "ids"
     if not column.is_text.any() and np.isnan(column.numbers).all():
         return "empty" if column.written and not "".join(column.written).strip() else None
     meant_as_numbers = table.is_array or column.is_numeric or _is_decorated(column)
-    if column.is_text.any() and meant_as_numbers and not column.categorical:
+    if meant_as_numbers and (table.is_array or not column.categorical):
+        _refuse_text(table, column)
+        return None
+    return TEXT if column.is_text.any() else "stored as text"
+
+
+def _refuse_text(table: Table, column: Column) -> None:
+    if column.is_text.any():
         row = int(column.is_text.argmax())
         raise DataError(
             f"{table.place(row, column)}: {shortened(column.cell(row))!r} is not a number",
             hint="Write a plain number, or ? if it is missing; "
             f"or leave the column out with --ignore {column.position}.",
         )
-    return None if column.is_numeric else "text"
 
 
 def _is_decorated(column: Column) -> bool:

@@ -2,6 +2,7 @@ import csv
 import json
 import subprocess
 import sys
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -77,6 +78,43 @@ def test_rows_come_back_with_their_clusters_and_text_stays_text(kstdpc):
     assert [(cell.value, cell.data_type) for cell in cells[:3]] == [("=1+1", "s"), (0.5, "n"), (-1, "n")]
 
 
+def test_other_columns_are_copied_as_they_were(kstdpc):
+    Path("parts.csv").write_text("part id,x,y,zip\n1E1,0.10,1,007\n2E2,0.2,2,1.50\n3E3,5,1e1,+1\n")
+    command = ("cluster", "parts.csv", "--ignore", "zip", "--clusters", 1)
+    assert (
+        kstdpc(*command).out
+        == "part id,x,y,zip,cluster\n1E1,0.10,1,007,0\n2E2,0.2,2,1.50,0\n3E3,5,1e1,+1,0\n"
+    )
+    kstdpc(*command, "-o", "out.xlsx")
+    book = openpyxl.load_workbook("out.xlsx")
+    assert list(book.active.values)[1] == ("1E1", 0.1, 1, "007", 0)
+    book.active["D2"] = day = datetime(2024, 5, 6)
+    book.save("dated.xlsx")
+    kstdpc("cluster", "dated.xlsx", "--columns", "x,y", "-o", "again.xlsx")
+    assert list(openpyxl.load_workbook("again.xlsx").active.values)[1][:4] == ("1E1", 0.1, 1, day)
+
+
+def test_no_unit_decides_and_means_are_in_the_columns_units(kstdpc):
+    rng, classes = np.random.default_rng(0), np.arange(200) % 2
+    points = np.column_stack([rng.normal(8 * classes), rng.normal(4000, 500, 200)])
+    np.savetxt("birds.csv", points, delimiter=",", header="bill,grams", comments="")
+    _, out, err = kstdpc("cluster", "birds.csv", "--json")
+    result = json.loads(out)
+    assert (adjusted_rand_score(classes, result["labels"]), result["sizes"]) == (1, [100, 100])
+    np.testing.assert_allclose(sorted(result["means"]), [points[classes == each].mean(0) for each in (0, 1)])
+    assert "divided by its range" in err and f"{points[classes == 0, 1].mean():,.0f}" in err
+    unscaled = json.loads(kstdpc("cluster", "birds.csv", "--scale", "none", "--clusters", 2, "--json").out)
+    assert (unscaled["scale"], adjusted_rand_score(classes, unscaled["labels"]) < 0.1) == ("none", True)
+
+
+def test_ids_are_asked_about(kstdpc, blobs):
+    np.savetxt(
+        "p.csv", np.c_[blobs[0], np.arange(90) * 7], delimiter=",", header="a,b,customerid", comments=""
+    )
+    status, _, err = kstdpc("cluster", "p.csv")
+    assert (status, "--ignore 3" in err) == (2, True)
+
+
 def test_no_input_or_foreign_file_is_replaced(kstdpc, blobs):
     Path("notes.csv").write_text("mine")
     before = Path("blobs.csv").read_text()
@@ -105,6 +143,8 @@ def test_a_users_own_column_of_clusters_is_not_taken_for_earlier_output(kstdpc, 
         (["--clusters", 0], "at least 1"),
         (["--clusters", 2, "-p", "clusters=3"], "given twice"),
         (["--model", "dpc", "--k", 3], "k"),
+        (["--model", "dpc", "--noise"], "noise"),
+        (["--sheet", "data"], "no sheets"),
         (["--model", "sum"], "not a clustering"),
         (["--plot", "nowhere/p.png"], "no folder"),
         (["-o", "out.npy"], "must end in"),

@@ -3,11 +3,14 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 import psystem
 from kstdpc_model import KSTDPC
 from kstdpc_model.samples import sample
+from psystem.data.reader import read_dataset
 
 POINTS, CLASSES = sample(points=90)
 
@@ -33,11 +36,33 @@ def test_scores_belong_to_their_rows():
     assert fitted.n_steps_ == psystem.load("kstdpc", POINTS, params).run().steps
 
 
-def test_a_data_frames_labels_and_text_are_not_features():
-    frame = pd.DataFrame(
-        {"x": POINTS[:, 0], "y": POINTS[:, 1], "label": np.arange(90) % 2 * 100, "note": "a"}
-    )
-    assert adjusted_rand_score(CLASSES, KSTDPC(3).fit_predict(frame)) == 1
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_every_column_of_a_data_frame_is_a_feature(library):
+    frame_of = pytest.importorskip(library).DataFrame
+    columns = {"id": POINTS[:, 0], "target": POINTS[:, 1].round()}
+    fitted = make_pipeline(KSTDPC(3)).fit(frame_of(columns))[0]
+    assert (fitted.cluster_centers_.shape, list(fitted.feature_names_in_)) == ((3, 2), ["id", "target"])
+    assert adjusted_rand_score(CLASSES, fitted.predict(frame_of(columns))) == 1
+    with pytest.raises(ValueError, match="Every column is a feature"):
+        KSTDPC(3).fit(frame_of(columns | {"note": ["a"] * 90}))
+
+
+def test_a_dataset_leaves_its_labels_and_text_out():
+    frame = pd.DataFrame(POINTS, columns=["x", "y"]).assign(label=np.arange(90) % 2 * 100, note="a")
+    assert adjusted_rand_score(CLASSES, KSTDPC(3).fit_predict(read_dataset(frame))) == 1
+
+
+def test_predict_follows_shapes_and_knows_noise():
+    (points, classes), (new, new_classes) = sample("rings", 300, 2), sample("rings", 100, 2, seed=1)
+    fitted = KSTDPC(2).fit(points)
+    assert np.array_equal(fitted.predict(points), fitted.labels_)
+    assert adjusted_rand_score([*classes, *new_classes], [*fitted.labels_, *fitted.predict(new)]) == 1
+
+
+@pytest.mark.parametrize("scoring", [None, "adjusted_rand_score"])
+def test_grid_search_finds_the_number(scoring):
+    search = GridSearchCV(KSTDPC(), {"n_clusters": [1, 2, 3, 5]}, scoring=scoring, cv=2, error_score="raise")
+    assert search.fit(POINTS, CLASSES if scoring else None).best_params_ == {"n_clusters": 3}
 
 
 @pytest.mark.parametrize(

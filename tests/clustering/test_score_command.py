@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-SQUARE = "x,y,kind,cluster\n0,0,a,1\n0,6,a,1\n8,0,b,10\n8,6,b,10\n50,50,b,-1\n"
+SQUARE = "x,y,class,cluster\n0,0,a,1\n0,6,a,1\n8,0,b,10\n8,6,b,10\n50,50,b,-1\n"
 
 
 def test_the_cluster_column_is_scored_against_the_classes(kstdpc):

@@ -26,8 +26,8 @@ def test_names_decide_what_is_a_label(read, header, columns, labelled):
 
 
 def test_text_and_ids_are_left_out_and_said_to_be(read):
-    dataset = read("ID,who,x,kind\n1,a,0.5,u\n2,b,0.7,u\n3,c,5,v\n4,d,6,v\n")
-    assert dataset.describe() == "4 rows; using column x; left out ID (ids), who (text), kind (labels)"
+    dataset = read("ID,who,x,class\n1,a,0.5,u\n2,b,0.7,u\n3,c,5,v\n4,d,6,v\n")
+    assert dataset.describe() == "4 rows; using column x; left out ID (ids), who (text), class (labels)"
     assert dataset.labels.tolist() == ["u", "u", "v", "v"]
 
 
@@ -146,6 +146,7 @@ def test_classes_under_an_unknown_name_are_pointed_out(read):
         ("CustomerID,Age,Score\n1,19,39\n2,21,81\n3,20,6\n", ("Age", "Score")),
         ("pH,Acid,ClassLabel\n7,1,0\n6,2,1\n5,3,0\n", ("pH", "Acid")),
         ("day;x\n01.02.2020;1,5\n2.2.20;2,5\n", ("x",)),
+        ("date,x\n44209,1.5\n44241,2.5\n", ("x",)),
         ("x,y\n0,0\n1,1\n# end\n", ("x", "y")),
         ("x,y,tags\n0.5,1,3;7\n1.5,2,4;8;9\n", ("x", "y")),
         ("Plants, spring\n0,5;1\n1,5;2\n", ("1", "2")),
@@ -161,3 +162,107 @@ def test_a_column_that_numbers_the_rows_is_pointed_out(tmp_path):
     path.write_text("No.,x\n" + "".join(f"{row},{row / 7}\n" for row in range(1, 11)))
     assert "if column No. numbers the rows, give --ignore 1" in read_dataset(path).describe()
     assert not read_dataset(path, ignore="none").notes
+
+
+def table_with(name, values, x="a"):
+    rng = np.random.default_rng(0)
+    return f"{x},{name},b\n" + "".join(f"{rng.normal():.3f},{value},{rng.normal():.3f}\n" for value in values)
+
+
+SERIALS = np.random.default_rng(0).permutation(900)[:30] + 1000
+
+
+@pytest.mark.parametrize("name", ["IDNumber", "uid", "UUID", "patient_id", "ID No.", "id_client"])
+def test_a_plain_name_of_ids_leaves_the_column_out(read, name):
+    assert read(table_with(name, SERIALS)).columns == ("a", "b")
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [("customerid", SERIALS), ("Case No.", SERIALS), ("Order #", SERIALS), ("t", range(30))],
+)
+def test_doubtful_ids_are_asked_about(read, name, values):
+    with pytest.raises(DataError, match=r"(?s)looks like ids.*--ignore 2.*--ignore none"):
+        read(table_with(name, values), ask_about_ids=True)
+    for options in ({"ignore": "none"}, {"columns": "1..3"}):
+        assert len(read(table_with(name, values), ask_about_ids=True, **options).columns) == 3
+
+
+@pytest.mark.parametrize(("name", "values"), [("income", SERIALS), ("acid", SERIALS / 7), ("x", range(30))])
+def test_measurements_are_not_taken_for_ids(read, name, values):
+    assert name in read(table_with(name, values), ask_about_ids=True).columns
+
+
+@pytest.mark.parametrize("name", ["sex", "group", "cluster"])
+def test_only_a_plain_name_makes_a_column_the_truth(read, name):
+    text = table_with(name, "MF" * 15)
+    assert read(text).labels is None
+    assert f"if column {name} holds classes, give --labels 2" in read(text).describe()
+    assert read(text, labels=name).labels[:2].tolist() == ["M", "F"]
+
+
+def test_a_continuous_target_is_a_feature_and_a_name_for_each_row_is_no_class(read):
+    measured, named = (
+        read(table_with("target", SERIALS / 7)),
+        read(table_with("label", (f"r{i}" for i in SERIALS))),
+    )
+    assert (measured.columns, measured.labels) == (("a", "target", "b"), None)
+    assert (named.columns, named.labels) == (("a", "b"), None)
+
+
+def test_classes_are_text_in_one_unicode_form(read):
+    classes = read(table_with("class", ["caf\u00e9", "cafe\u0301", "NA", "None", "?", ""])).labels
+    assert classes.tolist() == ["caf\u00e9", "caf\u00e9", "NA", "None", "", ""]
+
+
+def test_columns_chooses_the_features(read):
+    text = "id,a,b,c,note,class\n1,2,3,4,x,u\n5,6,7,8,y,v\n"
+    dataset = read(text, columns=["c,id"])
+    assert (dataset.values.tolist(), dataset.labels.tolist()) == ([[4, 1], [8, 5]], ["u", "v"])
+    assert "a, b, note (not chosen)" in dataset.describe()
+    assert read(text, columns="a..c", ignore="b").columns == ("a", "c")
+    for columns, words in (("note", "'x' is not a number"), ("e", r"(?s)no column 'e'.*--columns")):
+        with pytest.raises(DataError, match=words):
+            read(text, columns=columns)
+    with pytest.raises(DataError, match="both a feature and the labels"):
+        read(text, columns="a,b", labels="a")
+
+
+@pytest.mark.parametrize(
+    ("header", "stretch", "method"),
+    [
+        ("a,b", 3, "none"),
+        ("a,b", 10, "range"),
+        ("x,y", 10, "none"),
+        ("PC1,PC2", 10, "none"),
+        ("x,y", 1000, "range"),
+    ],
+)
+def test_auto_scales_columns_whose_units_seem_to_differ(read, header, stretch, method):
+    points = np.random.default_rng(0).random((100, 2)) * [1, stretch]
+    dataset = read(header + "\n" + "".join(f"{x},{y}\n" for x, y in points), scale="auto")
+    assert (dataset.scaling.method, dataset.unscaled.tolist()) == (method, points.tolist())
+    np.testing.assert_allclose(
+        np.ptp(dataset.values, axis=0), [1, 1] if method == "range" else np.ptp(points, 0)
+    )
+
+
+def test_an_outlier_neither_calls_for_scaling_nor_flattens_its_column():
+    points = np.random.default_rng(0).random((100, 4))
+    points[0, 0] = 9999
+    assert read_dataset(points, scale="auto").scaling.method == "none"
+    np.testing.assert_allclose(np.ptp(read_dataset(points, scale="range").values[1:], axis=0), 1, atol=0.02)
+
+
+def test_text_in_a_data_frame_stays_text():
+    frame = pd.DataFrame({"x": [0.5, 1.5], "zip": ["01234", "2E2"], "y": pd.array([1, 2.5], object)})
+    assert read_dataset(frame).columns == ("x", "y")
+
+
+def test_polars_frames():
+    polars = pytest.importorskip("polars")
+    frame = polars.DataFrame(
+        {"x": [1, None, 3], "y": [0.5, 1, 2], "zip": list("123"), "species": list("aab")}
+    )
+    dataset = read_dataset(frame, missing="drop")
+    assert (dataset.values.tolist(), dataset.labels.tolist()) == ([[1, 0.5], [3, 2]], ["a", "b"])

@@ -104,6 +104,9 @@ def test_numbered_columns_are_a_header_only_above_fractions(read):
         ("x\n1,5\n2,25\n3,5\n", "two numbers, or one with a decimal comma"),
         ("who,x\na,1\nb,2\nTotal,3\n", "line 4 is a row of 'Total'"),
         ('x,who\n1,a\n2,b\n3,"c\n4,d\n', "quotation mark"),
+        ('x\ty\twho\n1\t2\t"big\n3\t4\tb\n5\t7\t"c\n8\t1\td\n', "one cell of the lines 2 to 4"),
+        ('x,size,y\n1,"5,2\n3,6",4\n8,a,1\n', "one cell of the lines 2 to 3"),
+        ('x,y\n1.234,"1,5"\n3.456,"2,5"\n', "could be 1.234 or 1234"),
         ("x,é\n1,2\n".encode("latin-1"), "not UTF-8"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
     ],
@@ -146,6 +149,73 @@ def test_workbook_with_a_cover_sheet_and_a_title(tmp_path):
     dataset = read_dataset(tmp_path / "data.xlsx")
     assert (dataset.values.tolist(), dataset.columns) == (VALUES, ("x", "y"))
     assert "sheet 'points'" in dataset.describe()
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        sheet.sheet_state = "hidden" if title == "lookup" else "visible"
+        for row in rows:
+            sheet.append(row)
+    book.save(path / "data.xlsx")
+    return path / "data.xlsx"
+
+
+def test_typed_cells_stay_typed(tmp_path):
+    path = workbook(tmp_path, data=[["x", "note", "y"], [1.234, "1,5", 2], [3.456, "2,5", "4,25"]])
+    dataset = read_dataset(path)
+    assert dataset.values.tolist() == [[1.234, 2], [3.456, 4.25]]
+    assert "note (stored as text)" in dataset.describe()
+    assert read_dataset(path, columns="x,note").values.tolist() == [[1.234, 1.5], [3.456, 2.5]]
+
+
+def test_a_hidden_sheet_is_passed_over_and_two_sheets_are_asked_about(tmp_path):
+    assert read_dataset(workbook(tmp_path, lookup=[[9, 9]], data=VALUES)).values.tolist() == VALUES
+    path = workbook(tmp_path, About=[["Version", 2]], Data=VALUES)
+    with pytest.raises(DataError, match=r"(?s)2 sheets.*--sheet.*'About' or 'Data'"):
+        read_dataset(path)
+    assert read_dataset(path, sheet="data").values.tolist() == VALUES
+    assert read_dataset(path, sheet=2).values.tolist() == VALUES
+    with pytest.raises(DataError, match="no sheet 'other'"):
+        read_dataset(path, sheet="other")
+
+
+def test_arff_with_comments_weights_and_escapes(read):
+    head = (
+        "@relation r\n@attribute 'a\\'s' numeric\n@attribute b real\n@attribute class {x,y}\n@data % rows\n"
+    )
+    dataset = read(head + "1,2,x % first\n3,4,'x',{5}\n7 9 \"5% y\"\n", "data.arff")
+    assert (dataset.columns, dataset.values.tolist()) == (("a's", "b"), [[1, 2], [3, 4], [7, 9]])
+    assert dataset.labels.tolist() == ["x", "x", "5% y"]
+    assert "weight of 1 row" in dataset.describe()
+    with pytest.raises(DataError, match="line 6: a quotation mark is left open"):
+        read(head + "1,2,'x\n3,4,y\n", "data.arff")
+
+
+def test_no_row_disappears_unreported(read):
+    dataset = read("tag,x\n# 0,1\nn 1,2\n# a remark\n\n# 5,3\n")
+    assert dataset.values.tolist() == [[1], [2], [3]]
+    assert dataset.notes == ("skipped line 4 (comments)", "skipped line 5 (empty)")
+    assert read("x,y\n1,2\n# 3,4\n5,6\n").notes == ("skipped line 3 (comments)",)
+
+
+def test_a_header_of_numbers_is_recognised_or_asked_about(read):
+    body = "".join(f"{900 - row},{row * 7},{row * 31 % 50}\n" for row in range(12))
+    assert read("2019,2020,2022\n" + body).columns == ("2019", "2020", "2022")
+    assert read("land,2021,2020\nA,5,7\nB,6,3\n").columns == ("2021", "2020")
+    assert len(read("1990,1995\n1980,2001\n1971,1972\n").values) == 3
+    with pytest.raises(DataError, match=r"(?s)could name the columns.*--header yes"):
+        read("1,2,3\n" + body)
+    options = {"labels": "none", "ignore": "none"}
+    assert [len(read("1,2,3\n" + body, header=says, **options).values) for says in (True, False)] == [12, 13]
+
+
+def test_a_comment_in_another_encoding_is_named_in_a_formula(read):
+    with pytest.raises(DataError, match="not UTF-8 text, from line 2") as caught:
+        read("c a\nc by Jos\xe9\np cnf 1 1\n1 0\n".encode("latin-1"), "f.cnf")
+    assert "CSV" not in str(caught.value)
 
 
 @pytest.mark.parametrize("name", ["data.xlsx", "data.npy", "data.gz", "data.arff", "data.cnf", "data.xls"])
