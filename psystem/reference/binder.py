@@ -1,26 +1,30 @@
 """Finds values for a rule's variables, by backtracking over its labels, ranges, terms and channel state.
 
-Each of those is a part. A part that needs a value which is not known yet waits for the others. When all that
-remain are waiting, one is forced.
+A part of the rule that needs a value which is not known yet waits for the others. When all that remain are
+waiting, one is forced. An index that matching has no use for is free: its range, which may be huge, is left
+to the end, and is walked lazily.
 """
 
-from collections.abc import Hashable, Iterable, Iterator
-from itertools import chain
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from functools import cache
+from itertools import chain, takewhile
 from typing import Any
 
 from psystem.language.evaluation.closures import Bindings
-from psystem.language.evaluation.evaluator import Evaluator
+from psystem.language.evaluation.evaluator import Evaluator, written_count
 from psystem.language.evaluation.operations import EvaluationError
 from psystem.language.notation.expression_parser import ANONYMOUS
 from psystem.model.configuration import ENVIRONMENT_ID
 from psystem.model.model import Model, Rule
-from psystem.model.syntax import Counted, Each, Expression, Name, Pattern, Range, Wildcard
+from psystem.model.syntax import Counted, Each, Expression, Name, Node, Pattern, Range, Wildcard
 from psystem.model.terms import Term, Value
 from psystem.model.tree import counted_in, names_in, slot_of
 from psystem.reference.effort import Meter
 from psystem.reference.instance import Obstacle
 from psystem.reference.partial_match import Confirm, Match, Outcomes, Read, RulePart, Side, Supply, Want
 from psystem.reference.tissue import Scene
+
+FEW_CELLS = 4
 
 
 class Binder:
@@ -38,20 +42,60 @@ class Binder:
         sure = named + [counted.pattern for counted in terms if counted.count is None]
         self._optional = set(rule.variables) - _bare_names(sure) - {item.index for item in rule.ranges}
         self._named = [name for name in rule.variables + rule.wide_variables if not ANONYMOUS.fullmatch(name)]
+        needed = self.names_used(named + list(rule.takes + rule.takes_other + rule.promoters))
+        for item in reversed(rule.ranges):
+            needed |= names_in(item) if item.index in needed else set()
+        self._indices_used = {
+            item.index: names_in(item).intersection(earlier.index for earlier in rule.ranges[:position])
+            for position, item in enumerate(rule.ranges)
+        }
+        self.inhibitors = [(item, self.names_used(item)) for item in rule.inhibitors]
+        self.free_ranges = tuple(item for item in rule.ranges if item.index not in needed)
+        self.sure_variables = set(rule.variables) - self._optional
+        """Those that can be given a value before the search, and make no instance where there is none."""
+        self.sure_variables -= _bare_names(one.pattern for one in terms if one.pattern.head in self._endless)
 
         def wants(*sides: Side) -> list[Want]:
             found = [Want(side, item, {}) for side in sides for item in getattr(rule, side)]
             return sorted(found, key=lambda want: (isinstance(want.item, Each), bool(names_in(want.item))))
 
         link: list[RulePart] = ["partner", "state"] if rule.state else ["partner"] if rule.other else []
-        self._parts = (*rule.ranges, *wants("takes", "promoters"), *link, *wants("takes_other"))
+        self._at_home, self._beyond = wants("takes", "promoters"), (*link, *wants("takes_other"))
+        self._ranges_needed = tuple(item for item in rule.ranges if item.index in needed)
+        self._parts = cache(self._order_parts)
 
     def matches(
         self, scene: Scene, home: int, other: int | None, bindings: Bindings, supply: Supply | None
     ) -> Iterator[Match | Obstacle]:
-        """The complete matches that extend these cells and bindings, and what stopped the others."""
-        start, label = Match(home, other, bindings, self._parts), scene.cells[home].label
+        """The matches from these cells and bindings, but for free indices; and what stopped the others."""
+        start, label = Match(home, other, bindings, self._parts(tuple(bindings))), scene.cells[home].label
         first = self._unify(start, start.unmatched, Confirm("label", home, self.rule.home, {}, label))
+        return self._complete(scene, first, supply)
+
+    def with_free_indices(self, scene: Scene, match: Match) -> Iterator[Match | Obstacle]:
+        return self._complete(scene, match.then(self.free_ranges), None)
+
+    def names_used(self, nodes: Node | Iterable[Node]) -> set[str]:
+        """Through `let` too."""
+        names, lets = names_in(nodes), dict(self.rule.lets)
+        while reached := names & lets.keys():
+            names |= names_in([lets.pop(name) for name in reached])
+        return names
+
+    def _order_parts(self, given: tuple[str, ...]) -> tuple[RulePart, ...]:
+        """With values given, a term comes as soon as it shares a name with what is known."""
+        known, left, ordered = set(given), list(self._at_home), []
+        while left and (not names_in(left[0].item) or given):
+            near = (want for want in left if not (names := names_in(want.item)) or names & known)
+            ordered.append(want := next((one for one in near if isinstance(one.item, Counted)), left[0]))
+            left.remove(want)
+            known |= names_in(want.item)
+        ground = list(takewhile(lambda want: not names_in(want.item), ordered))
+        return (*ground, *self._ranges_needed, *ordered[len(ground) :], *left, *self._beyond)
+
+    def _complete(
+        self, scene: Scene, first: Match | Obstacle, supply: Supply | None
+    ) -> Iterator[Match | Obstacle]:
         pending: list[Match | Obstacle | Iterator[Match | Obstacle]] = [first]
         while pending:
             found = pending.pop()
@@ -68,8 +112,26 @@ class Binder:
     def known_of_other(self, label: Term) -> dict[int, Value]:
         """The fields of the `to` label that follow from the home's label alone, by position."""
         assert self.rule.other is not None
-        found = self._unify(Match(0, None, {}, ()), (), Confirm("label", 0, self.rule.home, {}, label))
-        return self._known(self.rule.other, found.bindings)
+        return self._known(self.rule.other, self.values_in_label(label, {}))
+
+    def values_in_label(self, label: Term, bindings: Bindings) -> Bindings:
+        """The bindings, with those that the home's label adds."""
+        confirm = Confirm("label", 0, self.rule.home, {}, label)
+        return self._unify(Match(0, None, bindings, ()), (), confirm).bindings
+
+    def cells_for(self, scene: Scene, side: Side, bindings: Bindings) -> Collection[int]:
+        """The cells that might be the home, for `takes`, or else the other cell."""
+        label = self.rule.home if side == "takes" else self.rule.other
+        assert label is not None
+        cells = scene.find(label.head, self._known(label, bindings))
+        if len(cells) > FEW_CELLS:
+            for item in getattr(self.rule, side):
+                if isinstance(item, Counted) and written_count(item):
+                    holders = scene.holders(
+                        label.head, item.pattern.head, self._known(item.pattern, bindings), len(cells)
+                    )
+                    cells = cells if holders is None else holders
+        return cells
 
     def named_values(self, match: Match) -> Hashable:
         """Of the indices and the variables, but for each `_` and those that only absent terms mention."""
@@ -123,7 +185,7 @@ class Binder:
         return [failed]
 
     def _range(self, match: Match, rest: tuple[RulePart, ...], item: Range, force: bool) -> Outcomes | None:
-        earlier = [each.index for each in self.rule.ranges[: self.rule.ranges.index(item)]]
+        earlier = self._indices_used[item.index]
         value = match.bindings.get(item.index)
         if (value is None and not force) or any(
             isinstance(part, Range) and part.index in earlier for part in rest
@@ -134,13 +196,26 @@ class Binder:
         if value is not None:
             inside = isinstance(value, float) and value.is_integer() and int(value) in values
             values = range(int(value), int(value) + 1) if inside else range(0)
-        self._meter.spend(len(values) // 4)
-        chosen: Iterable[float] = map(float, values)
-        if condition := item.condition:
-            chosen = [one for one in chosen if self._ranges.truth(condition, {**scope, item.index: one})]
-        if not values or not chosen:
-            return [match.fail("range", match.home, node=item)]
-        return (match.then(rest, {**match.bindings, item.index: one}) for one in chosen)
+
+        def outcomes() -> Iterator[Match | Obstacle]:
+            is_empty = True
+            for index in map(float, values):
+                problem = match.problem
+                try:
+                    if item.condition and not self._ranges.truth(
+                        item.condition, {**scope, item.index: index}
+                    ):
+                        self._meter.spend()
+                        continue
+                except EvaluationError as error:
+                    problem = problem or error.message
+                found, is_empty = match.then(rest, {**match.bindings, item.index: index}), False
+                found.problem = problem
+                yield found
+            if is_empty:
+                yield match.fail("range", match.home, node=item)
+
+        return outcomes() if len(values) > 1 else list(outcomes())
 
     def _want(
         self, scene: Scene, match: Match, rest: tuple[RulePart, ...], want: Want, supply: Supply | None
@@ -194,7 +269,11 @@ class Binder:
         open_fields = (field for position, field in enumerate(pattern.fields) if position not in known)
         if not any(isinstance(field, Wildcard) or self._place(field, scope) for field in open_fields):
             return None
-        terms = scene.cells[cell].find(pattern.head, known)
+        terms = (
+            scene.cells[cell].find(pattern.head, known)
+            if want.side == "promoters"
+            else scene.takeable(cell, pattern.head, known)
+        )
         if not terms:
             return [match.fail(want.kind, cell, node=pattern, bindings=scope, needs=count or 1)]
         outcomes = (
@@ -211,12 +290,10 @@ class Binder:
     def _partner(self, scene: Scene, match: Match, rest: tuple[RulePart, ...]) -> Outcomes:
         pattern = self.rule.other
         assert pattern is not None
-        cells = (
-            [match.other]
-            if match.other is not None
-            else scene.find(pattern.head, self._known(pattern, match.bindings))
+        cells: Collection[int] = (
+            [match.other] if match.other is not None else self.cells_for(scene, "takes_other", match.bindings)
         )
-        if not set(cells) - {match.home}:
+        if all(cell == match.home for cell in cells):
             yield match.fail("partner", match.home, node=pattern)
         for cell in cells:
             if cell != match.home:

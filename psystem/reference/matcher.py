@@ -5,12 +5,13 @@ It shares only the Model and the language with the engine, so that each is a che
 
 import math
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
+from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 
 from psystem.language.evaluation.closures import Bindings
-from psystem.language.evaluation.evaluator import Evaluator
+from psystem.language.evaluation.evaluator import NO_BINDINGS, Evaluator
 from psystem.language.evaluation.operations import EvaluationError, show
 from psystem.model.configuration import ENVIRONMENT_ID
 from psystem.model.model import Model, Rule
@@ -18,7 +19,7 @@ from psystem.model.syntax import Counted, Name, Number, Terms, Wildcard
 from psystem.model.terms import ENVIRONMENT, Head, Term
 from psystem.reference.binder import Binder
 from psystem.reference.effort import Meter
-from psystem.reference.instance import Effect, Instance, Kind, Obstacle
+from psystem.reference.instance import Effect, Instance, Obstacle
 from psystem.reference.partial_match import Match, Supply
 from psystem.reference.tissue import Contents, Scene, Tissue
 
@@ -64,11 +65,22 @@ class Matcher:
         self, scene: Scene, number: int, home: int, supply: Supply | None = None
     ) -> Iterator[Instance]:
         """With `supply`, only those that can take their objects from it."""
-        return (
-            found
-            for found in self.attempts(scene, number, home, supply=supply)
-            if isinstance(found, Instance)
-        )
+        attempts = self.attempts(scene, number, home, supply=supply)
+        return (found for found in attempts if isinstance(found, Instance))
+
+    def unlike_instances(
+        self,
+        scene: Scene,
+        number: int,
+        home: int,
+        supply: Supply | None = None,
+        other: int | None = None,
+        bindings: Bindings = NO_BINDINGS,
+    ) -> Iterator[Instance]:
+        """Of the instances that need just the same, as do those that differ only in a free index, one."""
+        every_value = self.model.semantics.mode == "flat"
+        attempts = self.attempts(scene, number, home, other, bindings, supply, every_value)
+        return (found for found in attempts if isinstance(found, Instance))
 
     def attempts(
         self,
@@ -76,36 +88,79 @@ class Matcher:
         number: int,
         home: int,
         other: int | None = None,
-        bindings: Bindings | None = None,
+        bindings: Bindings = NO_BINDINGS,
         supply: Supply | None = None,
+        every_value: bool = True,
     ) -> Iterator[Instance | Obstacle]:
-        """Every instance with these cells and bindings, and the obstacle that ended each other attempt."""
+        """Every instance with these cells and bindings, and the obstacle that ended each other attempt.
+
+        Without `every_value`, a match gives only its first instance, whatever its free indices could be.
+        """
         binder, seen = self.binder(number), set()
-        for match in binder.matches(scene, home, other, bindings or {}, supply):
-            found = match if isinstance(match, Obstacle) else self._finish(scene, number, binder, match)
-            if isinstance(found, Instance):
-                if (found.other, found.identity) in seen:
+        for match in binder.matches(scene, home, other, bindings, supply):
+            for found in self._outcomes(scene, number, binder, match, supply):
+                if isinstance(found, Obstacle):
+                    yield found
                     continue
-                seen.add((found.other, found.identity))
-                self._meter.spend(5 + search_cost(len(seen)))
-            yield found
+                if (found.other, found.identity) not in seen:
+                    seen.add((found.other, found.identity))
+                    self._meter.spend(5 + search_cost(len(seen)))
+                    yield found
+                if not every_value:
+                    break
+
+    def early_obstacle(self, scene: Scene, number: int, home: int, bindings: Bindings) -> Obstacle | None:
+        """An inhibitor or the guard, if the values of just these variables show that it blocks the rule."""
+        binder = self.binder(number)
+        rule, evaluator = binder.rule, binder.evaluator
+        unknown = set(rule.variables + rule.wide_variables).difference(bindings)
+        decided = tuple(item for item, names in binder.inhibitors if unknown.isdisjoint(names))
+        with suppress(EvaluationError):
+            if found := self._inhibitor(evaluator, decided, scene.cells[home], bindings):
+                return Obstacle("inhibitor", home, bindings, LAST + 1, None, *found)
+        with suppress(EvaluationError):
+            if rule.guard and not evaluator.truth(rule.guard, bindings):
+                return Obstacle("guard", home, bindings, LAST + 2, rule.guard)
+        return None
+
+    def _outcomes(
+        self, scene: Scene, number: int, binder: Binder, match: Match | Obstacle, supply: Supply | None
+    ) -> Iterable[Instance | Obstacle]:
+        if isinstance(match, Obstacle):
+            return (match,)
+        takes = self._takes(scene, match, supply)
+        if isinstance(takes, Obstacle):
+            return (takes,)
+        if not binder.free_ranges:
+            return (self._finish(scene, number, binder, match, takes),)
+        if obstacle := self.early_obstacle(scene, number, match.home, match.bindings):
+            return (obstacle,)
+        return (
+            whole if isinstance(whole, Obstacle) else self._finish(scene, number, binder, whole, takes)
+            for whole in binder.with_free_indices(scene, match)
+        )
 
     def _find_rules(self, label: Head, names: frozenset[str]) -> list[int]:
         self._meter.spend(len(self._by_home[label]) // 16)
         return [number for number, needed in self._by_home[label] if needed <= names]
 
-    def _finish(self, scene: Scene, number: int, binder: Binder, match: Match) -> Instance | Obstacle:
-        """Test what concerns a whole match: its terms added up, its inhibitors, its guard and its channel."""
-        rule, evaluator, home, bindings = binder.rule, binder.evaluator, match.home, match.bindings
+    def _takes(self, scene: Scene, match: Match, supply: Supply | None) -> Effect | Obstacle:
+        """The counted objects that a match takes, if there are enough for all its terms together."""
         takes: Effect = {}
         promoters: Effect = {}
         for want, cell, term, copies in match.reads:
             if cell != ENVIRONMENT_ID or term not in self.model.unlimited:
                 total, key = promoters if want.side == "promoters" else takes, ("object", cell, term)
                 needs = total[key] = total.get(key, 0) + copies
-                if needs > (has := scene.cells[cell].objects.get(term, 0)):
-                    kind: Kind = "object" if total is takes else "promoter"
-                    return Obstacle(kind, cell, bindings, LAST, term=term, needs=needs, has=has)
+                if needs > (has := want.held(scene, cell, term, supply)):
+                    return Obstacle(want.kind, cell, match.bindings, LAST, term=term, needs=needs, has=has)
+        return takes
+
+    def _finish(
+        self, scene: Scene, number: int, binder: Binder, match: Match, takes: Effect
+    ) -> Instance | Obstacle:
+        """Test what concerns a whole match: its inhibitors, its guard, its channel and its weight."""
+        rule, evaluator, home, bindings = binder.rule, binder.evaluator, match.home, match.bindings
         problem = match.problem
         try:
             if found := self._inhibitor(evaluator, rule.inhibitors, scene.cells[home], bindings):

@@ -10,11 +10,11 @@ Every limit on a step is put as a resource, of which each application demands a 
     ("step", 0, None)        one, in the mode `sequential`
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from typing import Any
 
-from psystem.model.model import Model
+from psystem.model.model import Model, Rule
 from psystem.model.priorities import outranked_by
 from psystem.reference.instance import Instance
 from psystem.reference.tissue import Tissue
@@ -50,21 +50,27 @@ class Conditions:
 
     def demands(self, instance: Instance) -> dict[Resource, int]:
         """What one application uses up."""
-        rule, home = instance.rule, instance.home
-        demands: dict[Resource, int] = {}
-        if instance.channel is not None:
-            demands["channel", instance.channel, None] = 1
-        if rule.splits:
-            demands["cell", home, None] = WHOLE_CELL
-        elif self._can_split and not (rule.kind == "evolve" and self.division == "after-evolution"):
-            demands.update((("cell", cell, None), 1) for cell in instance.cells)
-        if rule.changes_cell:
-            demands["change", home, None] = 1
+        demands = self.demands_on_cells(instance.rule, instance.cells, instance.channel)
         demands.update(instance.takes)
         if self.mode == "flat":
-            demands["once", home, (instance.other, instance.identity)] = 1
+            demands["once", instance.home, (instance.other, instance.identity)] = 1
         elif self.mode == "sequential":
             demands["step", 0, None] = 1
+        return demands
+
+    def demands_on_cells(
+        self, rule: Rule, cells: tuple[int, ...], channel: int | None
+    ) -> dict[Resource, int]:
+        """What any application of the rule uses up of these cells, the home first, and of their channel."""
+        demands: dict[Resource, int] = {}
+        if channel is not None:
+            demands["channel", channel, None] = 1
+        if rule.splits:
+            demands["cell", cells[0], None] = WHOLE_CELL
+        elif self._can_split and not (rule.kind == "evolve" and self.division == "after-evolution"):
+            demands.update((("cell", cell, None), 1) for cell in cells)
+        if rule.changes_cell:
+            demands["change", cells[0], None] = 1
         return demands
 
     def applies_once(self, instance: Instance) -> bool:
@@ -86,9 +92,13 @@ class Conditions:
 
     def gives_way(self, rival: Instance, number: int, home: int) -> bool:
         """Whether `rival` is taken out of a step before asking if that rule could be added in that cell."""
-        if self.division == "communication-first" and rival.rule.splits and not self._rules[number].splits:
+        if self.is_late_split(rival.number) and not self.is_late_split(number):
             return True
         return self.weak and rival.home == home and number in self.higher[rival.number]
+
+    def is_late_split(self, number: int) -> bool:
+        """Whether the rule splits a cell, and so waits for all the rules that do not."""
+        return self.division == "communication-first" and self._rules[number].splits
 
 
 class Selection:
@@ -98,13 +108,24 @@ class Selection:
         self._conditions, self._tissue = conditions, tissue
         self._holders: dict[Resource, list[tuple[Instance, int]]] = defaultdict(list)
         self._held: dict[Resource, int] = defaultdict(int)
+        self._held_by_splits: dict[Resource, int] = defaultdict(int)
+        self._held_by_lower: dict[Resource, dict[int, Counter[int]]] = defaultdict(
+            lambda: defaultdict(Counter)
+        )
+        """Under weak priority, by the outranked rules: by their home and number."""
         self.homes: set[int] = set()
         for instance, count in chosen:
             self.add(instance, count)
 
     def add(self, instance: Instance, count: int) -> None:
         self.homes.add(instance.home)
-        for resource, share in self._conditions.demands(instance).items():
+        conditions, number = self._conditions, instance.number
+        is_late, is_lower = conditions.is_late_split(number), conditions.weak and conditions.higher[number]
+        for resource, share in conditions.demands(instance).items():
+            if is_late:
+                self._held_by_splits[resource] += share * count
+            if is_lower:
+                self._held_by_lower[resource][instance.home][number] += share * count
             self._holders[resource].append((instance, share * count))
             self._held[resource] += share * count
 
@@ -116,9 +137,22 @@ class Selection:
 
     def open_to(self, resource: Resource, number: int, home: int) -> int:
         """What is left for that rule in that cell, once all that gives way to it is taken out."""
-        holders = self.holders(resource) if self._conditions.evicts else ()
-        freed = sum(held for rival, held in holders if self._conditions.gives_way(rival, number, home))
-        return self.left(resource) + freed
+        conditions, room = self._conditions, self.left(resource)
+        if not conditions.evicts:
+            return room
+        if before_splits := not conditions.is_late_split(number):
+            room += self._held_by_splits.get(resource, 0)
+        if (lower := self._held_by_lower.get(resource)) and home in lower:
+            for rival, held in lower[home].items():
+                if number in conditions.higher[rival] and not (
+                    before_splits and conditions.is_late_split(rival)
+                ):
+                    room += held
+        return room
+
+    def may_be_open(self, resource: Resource) -> bool:
+        """Whether any of it is left for some rule in some cell."""
+        return self.left(resource) > 0 or resource in self._held_by_splits or resource in self._held_by_lower
 
     def lacks(self, instance: Instance, count: int = 1) -> Resource | None:
         """A resource that so many more applications would overdraw."""

@@ -12,13 +12,13 @@ Index = dict[tuple[Value, ...], dict[Term, None]]
 
 
 class Contents:
-    """A label and its objects. It never changes, and is compared by identity."""
+    """A label and its objects. It is compared by identity, and in a Pool it never changes."""
 
     __slots__ = ("_indexes", "label", "objects")
 
     def __init__(self, label: Term, objects: Multiset) -> None:
         self.label, self.objects = label, objects
-        self._indexes: dict[tuple[Head, tuple[int, ...]], Index] | None = None
+        self._indexes: dict[Head, dict[tuple[int, ...], Index]] | None = None
 
     @property
     def names(self) -> frozenset[str]:
@@ -28,9 +28,9 @@ class Contents:
         """The objects of one shape that have these values at these positions."""
         if self._indexes is None:
             self._indexes = {}
-        index = self._indexes.get((head, tuple(known)))
-        if index is None:
-            index = self._indexes[head, tuple(known)] = {}
+        indexes = self._indexes.setdefault(head, {})
+        if (index := indexes.get(tuple(known))) is None:
+            index = indexes[tuple(known)] = {}
             name, arity = head
             for term in self.objects:
                 if term.name == name and len(term.fields) == arity:
@@ -100,24 +100,34 @@ class Scene:
     """A tissue, with its cells and channels found by label."""
 
     def __init__(self, tissue: Tissue, channels: dict[tuple[Term, Term], int]) -> None:
-        self.tissue, self.cells, self._channels = tissue, tissue.cells, channels
+        self.tissue, self.cells, self.channels = tissue, tissue.cells, channels
 
     @cached_property
-    def _bearers(self) -> dict[Term, list[int]]:
-        bearers: dict[Term, list[int]] = {}
+    def _bearers(self) -> dict[Term, dict[int, None]]:
+        bearers: dict[Term, dict[int, None]] = {}
         for cell, contents in self.cells.items():
-            bearers.setdefault(contents.label, []).append(cell)
+            bearers.setdefault(contents.label, {})[cell] = None
         return bearers
 
     @cached_property
     def _labels(self) -> Contents:
         return Contents(ENVIRONMENT, dict.fromkeys(self._bearers, 1))
 
-    def find(self, head: Head, known: dict[int, Value]) -> list[int]:
+    def find(self, head: Head, known: dict[int, Value]) -> Collection[int]:
         """The cells whose labels have that shape, and these values at these positions."""
         if len(known) == head.arity:
-            return self._bearers.get(Term(head.name, tuple(known.values())), [])
+            return self._bearers.get(Term(head.name, tuple(known.values())), ())
         return [cell for label in self._labels.find(head, known) for cell in self._bearers[label]]
 
+    def takeable(self, cell: int, head: Head, known: dict[int, Value]) -> Collection[Term]:
+        """The cell's objects of that shape and with those values that a rule might take."""
+        return self.cells[cell].find(head, known)
+
+    def holders(
+        self, label: Head, head: Head, known: dict[int, Value], fewer_than: int
+    ) -> Collection[int] | None:
+        """The cells with such an object to take, if the scene knows them and they are fewer than that."""
+        return None
+
     def channel(self, one: int, other: int) -> int | None:
-        return self._channels.get((self.cells[one].label, self.cells[other].label))
+        return self.channels.get((self.cells[one].label, self.cells[other].label))

@@ -112,7 +112,7 @@ def last_heir(model: Model, scene: Scene, changes: dict[int, CellChange], cell: 
     while cell in changes and (rule := model.rules[changes[cell].rule]).kind == "dissolve":
         passed.add(cell)
         label = changes[cell].labels[0] if changes[cell].labels else ENVIRONMENT
-        found = scene.find(label.head, dict(enumerate(label.fields)))
+        found = list(scene.find(label.head, dict(enumerate(label.fields))))
         if len(found) != 1:
             problem = f"{len(found)} cells are labelled {label}"
         elif found[0] in passed:

@@ -216,8 +216,11 @@ def check_run(model, seed, steps, work=60_000):
     """
     meter = Meter()
     meter.allow(2 * work)
-    simulator, referee = Simulator(model, seed, record=True), Referee(model, meter)
-    tissue, vectors, taken = Tissue.of(model.initial), [], 0
+    simulator, referee = (
+        Simulator(model, seed, record=True),
+        Referee(Matcher(model, meter), Tissue.of(model.initial)),
+    )
+    tissue, vectors, taken = referee.tissue, [], 0
     while taken < steps and meter.spent < work and is_small(tissue) and not simulator.halted:
         failure = None
         try:
@@ -228,7 +231,8 @@ def check_run(model, seed, steps, work=60_000):
         vectors += journal.vectors
         for step in steps_of(type(journal)(**vars(journal) | {"vectors": vectors}), model.rules):
             try:
-                tissue, taken = referee.check_step(tissue, step.applications), step.number
+                referee.check_step(step.applications)
+                tissue, taken = referee.tissue, step.number
             except BudgetSpent:
                 return taken
             except Violation as violation:
@@ -238,7 +242,7 @@ def check_run(model, seed, steps, work=60_000):
             return taken
         assert taken == simulator.steps
     meter.allow(float("inf"))
-    assert not (simulator.halted and referee.could_apply(tissue)), f"seed {seed}: halted at step {taken}"
+    assert not (simulator.halted and referee.could_apply()), f"seed {seed}: halted at step {taken}"
     unrecorded = Simulator(model, seed)
     unrecorded.advance(taken)
     for run in (simulator, unrecorded):

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from psystem.analysis.audit.reasons import Reason, explain_obstacle, explain_priority, explain_shortage
-from psystem.analysis.audit.recorded_step import Situation
+from psystem.analysis.audit.recorded_step import RecordedStep
 from psystem.engine.records import Snapshot, decode_rows
 from psystem.language.evaluation.operations import EvaluationError
 from psystem.language.notation.printer import format_pattern
@@ -37,7 +37,7 @@ EXAMPLES = 3
 WRONG = "so the trace is wrong: see psystem verify"
 
 
-class Finding(NamedTuple):
+class CellAnswer(NamedTuple):
     """About one rule in one home cell. It has either applications or reasons."""
 
     cell: int
@@ -52,7 +52,7 @@ class Finding(NamedTuple):
 
 class RuleAnswer(NamedTuple):
     name: str
-    findings: list[Finding]
+    findings: list[CellAnswer]
     no_home: Reason | None
     """Set if none of the cells asked about has the rule's label."""
     unexamined: int
@@ -81,7 +81,7 @@ class StoredContents(Contents):
         return objects
 
 
-class Inquiry:
+class Diagnosis:
     def __init__(
         self, trace: Trace, model: Model, step: int, applications: Sequence[Application], asked: list[str]
     ) -> None:
@@ -96,7 +96,8 @@ class Inquiry:
         ranked = numbers | applied if conditions.weak else numbers
         numbers = numbers.union(*(conditions.higher[number] for number in ranked), applied)
         self.tissue = self._read(trace, step - 1, [model.rules[number] for number in numbers])
-        self._situation = Situation(Matcher(model, self._meter), conditions, self.tissue)
+        matcher = Matcher(model, self._meter)
+        self._step = RecordedStep(matcher, conditions, matcher.scene(self.tissue))
         self._applied: dict[tuple[str, int], list[Application]] = defaultdict(list)
         for each in applications:
             self._applied[each.name, each.home].append(each)
@@ -114,7 +115,7 @@ class Inquiry:
         for cell in cells:
             label = self.tissue.cells[cell].label
             if applications := self._applied.get((name, cell)):
-                findings.append(Finding(cell, label, applications, []))
+                findings.append(CellAnswer(cell, label, applications, []))
             elif numbers := [number for number, home in homes.items() if home.head == label.head]:
                 if work <= 0:
                     unexamined += 1
@@ -145,13 +146,13 @@ class Inquiry:
             }
         )
 
-    def _examine(self, numbers: list[int], cell: int) -> Finding:
+    def _examine(self, numbers: list[int], cell: int) -> CellAnswer:
         """The reasons of the matches that got furthest."""
         furthest, exhaustive = 0, False
         kinds: dict[str, dict[str, Reason]] = defaultdict(dict)
         with suppress(BudgetSpent):
             for number in numbers:
-                for found in self._situation.matcher.attempts(self._situation.scene, number, cell):
+                for found in self._step.matcher.attempts(self._step.scene, number, cell):
                     progress = LAST if isinstance(found, Instance) else min(found.progress, LAST)
                     progress = 0 if isinstance(found, Obstacle) and found.kind == "label" else progress
                     if progress > furthest:
@@ -164,10 +165,10 @@ class Inquiry:
             exhaustive = True
         reasons = [reason for same in kinds.values() for reason in list(same.values())[:EXAMPLES]]
         more = sum(map(len, kinds.values())) - len(reasons)
-        return Finding(cell, self.tissue.cells[cell].label, [], reasons, more, exhaustive)
+        return CellAnswer(cell, self.tissue.cells[cell].label, [], reasons, more, exhaustive)
 
     def _reasons(self, number: int, cell: int, found: Instance | Obstacle) -> Iterator[Reason]:
-        binder = self._situation.matcher.binder(number)
+        binder = self._step.matcher.binder(number)
         if isinstance(found, Obstacle):
             for obstacle in (found, *self._also_short(binder, cell, found)):
                 yield explain_obstacle(self.tissue, binder, cell, obstacle)
@@ -192,30 +193,30 @@ class Inquiry:
 
     def _blocked(self, instance: Instance) -> Reason:
         """Why an instance that could apply on its own did not."""
-        situation, mode = self._situation, self._model.semantics.mode
-        if higher := situation.outranking(instance.number, instance.home):
+        step, mode = self._step, self._model.semantics.mode
+        if higher := step.outranking(instance.number, instance.home):
             return explain_priority(self.tissue, higher)
         self._add_applications_near(instance)
         if lower := self._passed_over_for(instance):
             text = f'it should have gone before the lower rule "{lower}", {WRONG}'
             return Reason("illegal", text, {"rules": [lower]})
-        if resource := situation.selection.lacks(instance):
-            reason = explain_shortage(self.tissue, situation.selection, instance, resource)
-            holders = (holder.number for holder, _ in situation.selection.holders(resource))
-            if not situation.conditions.higher[instance.number].isdisjoint(holders):
+        if resource := step.selection.lacks(instance):
+            reason = explain_shortage(self.tissue, step.selection, instance, resource)
+            holders = (holder.number for holder, _ in step.selection.holders(resource))
+            if not step.conditions.higher[instance.number].isdisjoint(holders):
                 return reason._replace(text=f"{reason.text}, with a higher priority")
             return reason
         if not self._taken:
             if instance.fault:
                 return Reason("error", f"it stops the run: {instance.fault}")
             return Reason("ready", "it could apply, but the run ended before this step")
-        if not situation.selection.is_owed(instance.home):
+        if not step.selection.is_owed(instance.home):
             return Reason("mode", f"it could have applied, but the mode {mode} may leave it out")
         return Reason("illegal", f"it should have applied, {WRONG}")
 
     def _passed_over_for(self, instance: Instance) -> str | None:
         """A lower rule that applied in its home cell, although weak priority never gave that one its turn."""
-        conditions, nearby = self._situation.conditions, self._rules_applied_in[instance.home]
+        conditions, nearby = self._step.conditions, self._rules_applied_in[instance.home]
         if not (conditions.weak and self._follows_law):
             return None
         if not any(instance.number in conditions.higher[number] for number in nearby):
@@ -232,8 +233,8 @@ class Inquiry:
     @cached_property
     def _passed_over(self) -> dict[Hashable, str]:
         with self._meter.unlimited():
-            found = ((self._situation.instance_of(each), each.count) for each in self._applications)
-            stuck = self._situation.out_of_turn(
+            found = ((self._step.instance_of(each), each.count) for each in self._applications)
+            stuck = self._step.out_of_turn(
                 tuple((one, count) for one, count in found if isinstance(one, Instance))
             )
         return {(higher.home, higher.other, higher.identity): lower.rule.name for lower, higher in stuck}
@@ -241,8 +242,8 @@ class Inquiry:
     def _add_applications_near(self, instance: Instance) -> None:
         serials = [serial for place in (None, *instance.cells) for serial in self._near.pop(place, ())]
         with self._meter.unlimited():  # half a selection would mislead
-            for serial in serials or list(islice(self._waiting, not self._situation.selection.homes)):
+            for serial in serials or list(islice(self._waiting, not self._step.selection.homes)):
                 if (application := self._waiting.pop(serial, None)) is not None:
-                    found = self._situation.instance_of(application)
+                    found = self._step.instance_of(application)
                     if isinstance(found, Instance):
-                        self._situation.selection.add(found, application.count)
+                        self._step.selection.add(found, application.count)

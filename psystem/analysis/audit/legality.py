@@ -1,24 +1,20 @@
 """Checks one recorded step against the semantics."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from psystem.analysis.audit.fullness import Fullness
+from psystem.analysis.audit.live_scene import Amounts, LiveScene
 from psystem.analysis.audit.reasons import Reason, describe, explain_priority, explain_shortage
-from psystem.analysis.audit.recorded_step import Situation
+from psystem.analysis.audit.recorded_step import RecordedStep
 from psystem.errors import RunError
-from psystem.model.model import Model
 from psystem.model.terms import Term
-from psystem.reference.effort import Meter
 from psystem.reference.instance import Instance
 from psystem.reference.matcher import Matcher
-from psystem.reference.selection import Conditions, Resource, Selection
+from psystem.reference.selection import Chosen, Conditions, Resource, Selection
 from psystem.reference.tissue import Tissue
 from psystem.reference.transition import add_effects, apply
 from psystem.trace.chosen_steps import other_cells, own_changes
 from psystem.trace.steps import Application, Change
-
-Amounts = dict[tuple[str, int, Term], int]
-"""By role, owner and term."""
 
 
 class Violation(Exception):
@@ -26,62 +22,86 @@ class Violation(Exception):
 
 
 class Referee:
-    """Without `follows_law`, it also passes the steps that were legal before the law of choice."""
+    """Follows a computation from a tissue. After the first, a step costs what happens in it.
 
-    def __init__(self, model: Model, meter: Meter | None = None, follows_law: bool = True) -> None:
-        self._follows_law = follows_law
-        self.model, self._matcher, self._conditions = model, Matcher(model, meter), Conditions(model)
+    Without `follows_law`, it also passes the steps that were legal before the law of choice.
+    """
 
-    def situation(self, tissue: Tissue) -> Situation:
-        return Situation(self._matcher, self._conditions, tissue)
+    def __init__(self, matcher: Matcher, tissue: Tissue, follows_law: bool = True) -> None:
+        self.model, self._matcher, self._follows_law = matcher.model, matcher, follows_law
+        self._conditions = Conditions(self.model)
+        self._fullness = Fullness(matcher, self._conditions)
+        self.start_from(tissue)
 
-    def could_apply(self, tissue: Tissue) -> Instance | None:
-        """None exactly when the tissue has halted."""
-        return next(self.situation(tissue).left_out(), None)
+    def start_from(self, tissue: Tissue) -> None:
+        self._scene = LiveScene(tissue, self._matcher.scene(tissue).channels)
+        self._fullness.start_from(self._scene)
 
-    def check_step(self, tissue: Tissue, applications: Sequence[Application]) -> Tissue:
-        """The tissue after the step. Raises Violation."""
+    @property
+    def tissue(self) -> Tissue:
+        """It changes with the next step."""
+        return self._scene.tissue
+
+    def could_apply(self) -> Instance | None:
+        """None exactly when the tissue has halted. It searches every cell anew."""
+        return next(RecordedStep(self._matcher, self._conditions, self._scene).left_out(), None)
+
+    def check_step(self, applications: Sequence[Application]) -> None:
+        """Take the step. Raises Violation."""
         if not applications:
             raise Violation("it has no application")
-        situation = self.situation(tissue)
-        chosen = tuple((self._admit(situation, each), each.count) for each in applications)
-        if missing := next(situation.left_out(), None):
+        tissue, step = (
+            self.tissue,
+            RecordedStep(self._matcher, self._conditions, self._scene, self._fullness.find_one),
+        )
+        chosen = tuple([(self._admit(step, each), each.count) for each in applications])
+        if missing := self._fullness.left_out(step):
             verb = "could be added"
-            if situation.selection.lacks(missing):
+            if step.selection.lacks(missing):
                 verb = "should have gone before the rules that took its place"
             raise Violation(f"it is not {self._extent()}: {describe(tissue, missing)} {verb}")
-        for lower, higher in situation.out_of_turn(chosen) if self._follows_law else ():
-            raise Violation(
-                f"{describe(tissue, lower)} never had its turn: {explain_priority(tissue, higher).text}"
-            )
+        for lower, higher in step.out_of_turn(chosen) if self._follows_law else ():
+            reason = explain_priority(tissue, higher).text
+            raise Violation(f"{describe(tissue, lower)} never had its turn: {reason}")
+        changes, next_id = self._check_changes(applications, chosen)
+        self._scene.change(changes, next_id)
+        self._fullness.note(changes, chosen)
+
+    def _check_changes(self, applications: Sequence[Application], chosen: Chosen) -> tuple[Amounts, int]:
+        """The net changes that the step makes, and the next cell's id after it."""
+        tissue, effect = self.tissue, add_effects(chosen)
+        before = self._scene.excerpt(self.model, effect)
         try:
-            after = apply(self.model, tissue, add_effects(chosen))
+            after = apply(self.model, before, effect)
         except RunError as error:
             raise Violation(f"it should have stopped the run: {error.message}") from None
+        states: list[Change] = []
         for each, (instance, _), other in zip(
-            applications, chosen, other_cells(self.model, tissue, chosen), strict=True
+            applications, chosen, other_cells(self.model, before, chosen), strict=True
         ):
             if each.other != other:
                 raise Violation(f"{describe(tissue, instance)} names cell #{each.other} in place of #{other}")
             if not instance.rule.changes_cell:
-                implied = net(own_changes(tissue, instance, each.count))
-                if wrong := mismatch(net(each.changes), implied):
+                implied = list(own_changes(tissue, instance, each.count))
+                if wrong := mismatch(net(each.changes), net(implied)):
                     raise Violation(f"the changes by {describe(tissue, instance)} are wrong: {wrong}")
+                states += [change for change in implied if change.role == "state"]
+        changes = difference(before, after) | net(states)
         if any(instance.rule.changes_cell for instance, _ in chosen):
             recorded = net(change for each in applications for change in each.changes)
-            if wrong := mismatch(recorded, difference(tissue, after)):
+            if wrong := mismatch(recorded, changes):
                 raise Violation(f"its changes are not those of its applications: {wrong}")
-        return after
+        return changes, after.next_id
 
-    def _admit(self, situation: Situation, application: Application) -> Instance:
-        tissue, selection = situation.tissue, situation.selection
-        instance = situation.instance_of(application)
+    def _admit(self, step: RecordedStep, application: Application) -> Instance:
+        tissue, selection = step.tissue, step.selection
+        instance = step.instance_of(application)
         if isinstance(instance, Reason):
             place = tissue.name(application.home) if application.home in tissue.cells else "its cell"
             raise Violation(f'rule "{application.name}" cannot apply in {place}: {instance.text}')
         if instance.fault:
             raise Violation(f"it should have stopped the run: {instance.fault}")
-        if higher := situation.outranking(instance.number, instance.home):
+        if higher := step.outranking(instance.number, instance.home):
             raise Violation(f"{describe(tissue, instance)} was off: {explain_priority(tissue, higher).text}")
         resource = selection.lacks(instance, application.count)
         if resource and not self._was_another_instance(selection, instance, application.count, resource):
@@ -109,9 +129,9 @@ class Referee:
 
 
 def net(changes: Iterable[Change]) -> Amounts:
-    total: Counter[tuple[str, int, Term]] = Counter()
+    total: Amounts = {}
     for role, owner, term, delta in changes:
-        total[role, owner, term] += delta
+        total[role, owner, term] = total.get((role, owner, term), 0) + delta
     return {key: amount for key, amount in total.items() if amount}
 
 

@@ -1,6 +1,6 @@
 """One recorded step, laid over the configuration that it started from."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 
 from psystem.analysis.audit.reasons import Reason, explain_obstacle
@@ -9,18 +9,24 @@ from psystem.reference.instance import Instance
 from psystem.reference.matcher import Matcher
 from psystem.reference.precedence import OutOfTurn, out_of_turn
 from psystem.reference.selection import Chosen, Conditions, Selection
-from psystem.reference.tissue import Tissue
+from psystem.reference.tissue import Scene
 from psystem.trace.steps import Application
 
+FindOne = Callable[[int, int], Instance | None]
+"""Some instance of a rule in a home cell."""
 
-class Situation:
+
+class RecordedStep:
     """`selection` starts empty; the caller adds the recorded applications that it needs."""
 
-    def __init__(self, matcher: Matcher, conditions: Conditions, tissue: Tissue) -> None:
-        self.matcher, self.conditions, self.tissue = matcher, conditions, tissue
-        self.scene = matcher.scene(tissue)
-        self.selection = Selection(conditions, tissue)
-        self._first = cache(lambda number, home: next(matcher.instances(self.scene, number, home), None))
+    def __init__(
+        self, matcher: Matcher, conditions: Conditions, scene: Scene, find_one: FindOne | None = None
+    ) -> None:
+        self.matcher, self.conditions, self.scene, self.tissue = matcher, conditions, scene, scene.tissue
+        self.selection = Selection(conditions, self.tissue)
+        self._find_one = find_one or cache(
+            lambda number, home: next(matcher.instances(scene, number, home), None)
+        )
 
     def instance_of(self, application: Application) -> Instance | Reason:
         """The instance that a record names, or why there is none."""
@@ -44,7 +50,7 @@ class Situation:
     def outranking(self, number: int, home: int) -> Instance | None:
         """An instance that turns the rule off in that cell, under strong priority."""
         higher = () if self.conditions.weak else sorted(self.conditions.higher[number])
-        return next(filter(None, (self._first(above, home) for above in higher)), None)
+        return next(filter(None, (self._find_one(above, home) for above in higher)), None)
 
     def out_of_turn(self, chosen: Chosen) -> list[OutOfTurn]:
         """The applications of a whole step that weak priority leaves no turn for."""
@@ -52,7 +58,7 @@ class Situation:
             return []
 
         def find(number: int, home: int, selection: Selection) -> Iterator[Instance]:
-            return self.matcher.instances(
+            return self.matcher.unlike_instances(
                 self.scene, number, home, lambda cell, term: selection.left(("object", cell, term))
             )
 
@@ -62,12 +68,12 @@ class Situation:
         """Instances that the mode demands be added. They are sought among the leftovers only."""
         for home, contents in self.tissue.cells.items():
             for number in self.matcher.rules_at(contents) if self.selection.is_owed(home) else ():
-                supply = partial(self._leftovers, number, home)
-                for instance in self.matcher.instances(self.scene, number, home, supply):
+                supply = partial(self.leftovers, number, home)
+                for instance in self.matcher.unlike_instances(self.scene, number, home, supply):
                     if self.outranking(number, home):
                         break
                     if self.selection.has_room_for(instance):
                         yield instance
 
-    def _leftovers(self, number: int, home: int, cell: int, term: Term) -> int:
+    def leftovers(self, number: int, home: int, cell: int, term: Term) -> int:
         return self.selection.open_to(("object", cell, term), number, home)

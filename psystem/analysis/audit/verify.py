@@ -9,12 +9,13 @@ from psystem.analysis.audit.legality import Referee, Violation, difference, name
 from psystem.analysis.audit.reasons import describe
 from psystem.errors import TraceError
 from psystem.limits import Limits
+from psystem.reference.matcher import Matcher
 from psystem.reference.tissue import Tissue
 from psystem.trace.reader import Trace, plain_configuration
 
 
 @dataclass
-class Verdict:
+class Verification:
     steps: int
     """In the run."""
     ending: str
@@ -38,10 +39,13 @@ class Verdict:
         return {"ok": self.ok, "complete": self.ok and not self.unchecked, **asdict(self)}
 
 
-def verify(trace: Trace, limits: Limits = Limits(), progress: Callable[[int], None] | None = None) -> Verdict:
+def verify(
+    trace: Trace, limits: Limits = Limits(), progress: Callable[[int], None] | None = None
+) -> Verification:
     """Stops at the first thing that is wrong. Past a gap, it takes the stored configuration on trust."""
-    referee = Referee(trace.model(limits), follows_law=trace.follows_law)
-    verdict = Verdict(trace.steps, trace.ending, referee.model.semantics.mode)
+    model = trace.model(limits)
+    referee = Referee(Matcher(model), Tissue.of(model.initial), trace.follows_law)
+    verdict = Verification(trace.steps, trace.ending, model.semantics.mode)
     runs = [(0, 0), *trace.recorded, (trace.steps + 1, 0)]
     verdict.unchecked = [
         (last + 1, first - 1) for (_, last), (first, _) in pairwise(runs) if first > last + 1
@@ -58,28 +62,33 @@ def verify(trace: Trace, limits: Limits = Limits(), progress: Callable[[int], No
     return verdict
 
 
-def _checks(trace: Trace, referee: Referee, verdict: Verdict) -> Iterator[int]:
+def _checks(trace: Trace, referee: Referee, verdict: Verification) -> Iterator[int]:
     """Yields each step's number before checking it."""
-    tissue, reached, checkpoints = Tissue.of(referee.model.initial), 0, set(trace.checkpoints)
-    _compare(_stored(trace, 0), tissue, "the initial configuration is not the model's")
+    reached, checkpoints = 0, set(trace.checkpoints)
+    _compare(_stored(trace, 0), referee.tissue, "the initial configuration is not the model's")
     for first, last in trace.recorded:
         if reached != first - 1:
             yield first - 1
-            tissue = _stored(trace, first - 1)
+            referee.start_from(_stored(trace, first - 1))
         steps = trace.iter_steps(first, last)
         for reached in range(first, last + 1):
             yield reached
             step = next(steps, None)
             applications = step.applications if step and step.number == reached else ()
-            tissue = referee.check_step(tissue, applications)
+            referee.check_step(applications)
             if reached in checkpoints:
-                _compare(_stored(trace, reached), tissue, "the stored configuration does not follow from it")
+                _compare(
+                    _stored(trace, reached),
+                    referee.tissue,
+                    "the stored configuration does not follow from it",
+                )
             verdict.checked += 1
             verdict.applications += sum(application.count for application in applications)
     yield trace.steps
     if trace.ending in ("halted", "stopped"):
-        tissue = tissue if reached == trace.steps else _stored(trace, trace.steps)
-        instance = referee.could_apply(tissue)
+        if reached != trace.steps:
+            referee.start_from(_stored(trace, trace.steps))
+        tissue, instance = referee.tissue, referee.could_apply()
         if instance and trace.halted:
             raise Violation(
                 f"the trace says that the run halted here, but {describe(tissue, instance)} could apply"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from psystem.analysis.audit.diagnosis import Finding, Inquiry, RuleAnswer
+from psystem.analysis.audit.diagnosis import CellAnswer, Diagnosis, RuleAnswer
 from psystem.errors import TraceError
 from psystem.limits import Limits
 from psystem.model.model import Model
@@ -26,7 +26,7 @@ class Answer:
     rules: list[RuleAnswer]
 
     def to_dict(self) -> dict[str, Any]:
-        def cell(finding: Finding) -> dict[str, Any]:
+        def cell(finding: CellAnswer) -> dict[str, Any]:
             return {
                 "id": finding.cell,
                 "label": str(finding.label),
@@ -67,13 +67,13 @@ def why(
     step = trace.steps + 1 if step is None else step
     applications = () if step == trace.steps + 1 else trace.step(step).applications
     asked = names if rule is None else [rule]
-    inquiry = Inquiry(trace, model, step, applications, asked)
-    cells = list(inquiry.tissue.cells)
+    diagnosis = Diagnosis(trace, model, step, applications, asked)
+    cells = list(diagnosis.tissue.cells)
     if not (query := Query(trace, cell)).any_cell:
-        cells = [found for found in query.cells_between(step, step - 1) if found in inquiry.tissue.cells]
+        cells = [found for found in query.cells_between(step, step - 1) if found in diagnosis.tissue.cells]
         if not cells:
             hint = f"psystem show {trace.path} --step {step - 1} lists the cells."
             raise TraceError(f"There is no such cell at the start of step {step}.", hint=hint)
-    labels = {found: contents.label for found, contents in inquiry.tissue.cells.items()}
-    answers = [inquiry.answer(name, cells, max(WORK // len(asked), 1000), query.any_cell) for name in asked]
+    labels = {found: contents.label for found, contents in diagnosis.tissue.cells.items()}
+    answers = [diagnosis.answer(name, cells, max(WORK // len(asked), 1000), query.any_cell) for name in asked]
     return Answer(model, step, step <= trace.steps, labels, answers)

@@ -1,6 +1,6 @@
 """What `psystem verify` prints."""
 
-from psystem.analysis.audit.verify import Verdict
+from psystem.analysis.audit.verify import Verification
 from psystem.text.display import printable
 from psystem.text.wording import counted, listing
 from psystem.trace.stepset import format_span
@@ -14,7 +14,7 @@ ENDINGS = {
 }
 
 
-def format_verdict(verdict: Verdict) -> str:
+def format_verdict(verdict: Verification) -> str:
     if not verdict.ok:
         return printable(f"Wrong at step {verdict.step}: {verdict.problem}.")
     demand = " and maximal" if verdict.mode == "maximal" else f" in the mode {verdict.mode}"

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from psystem.analysis.audit.diagnosis import Finding, RuleAnswer
+from psystem.analysis.audit.diagnosis import CellAnswer, RuleAnswer
 from psystem.analysis.audit.why import Answer
 from psystem.reference.instance import format_bindings
 from psystem.text.display import Display, Entry
@@ -30,7 +30,7 @@ def _show_rule(answer: Answer, rule: RuleAnswer, most: int) -> Display:
             if answer.taken
             else f"after step {answer.step - 1}, the last"
         )
-    groups: dict[tuple[str, ...], list[Finding]] = defaultdict(list)
+    groups: dict[tuple[str, ...], list[CellAnswer]] = defaultdict(list)
     for finding in rule.findings:
         groups[tuple(_lines(answer, finding))].append(finding)
     applied = [group for group in groups.items() if group[1][0].applications]
@@ -49,7 +49,7 @@ def _show_rule(answer: Answer, rule: RuleAnswer, most: int) -> Display:
     return Display(f'"{rule.name}" {verdict}:', (), rows, notes, indent="  " if rule.no_home else " ")
 
 
-def _lines(answer: Answer, finding: Finding) -> Iterator[str]:
+def _lines(answer: Answer, finding: CellAnswer) -> Iterator[str]:
     applications = merged(finding.applications)
     yield from (_application(answer, each) for each in applications[:MOST_APPLICATIONS])
     if (hidden := len(applications) - MOST_APPLICATIONS) > 0:
