@@ -39,8 +39,8 @@ class Referee:
 
     @property
     def tissue(self) -> Tissue:
-        """It changes with the next step."""
-        return self._scene.tissue
+        """Its cells change with the next step."""
+        return self._scene.tissue._replace(states=tuple(self._scene.tissue.states))
 
     def could_apply(self) -> Instance | None:
         """None exactly when the tissue has halted. It searches every cell anew."""
@@ -51,7 +51,7 @@ class Referee:
         if not applications:
             raise Violation("it has no application")
         tissue, step = (
-            self.tissue,
+            self._scene.tissue,
             RecordedStep(self._matcher, self._conditions, self._scene, self._fullness.find_one),
         )
         chosen = tuple([(self._admit(step, each), each.count) for each in applications])
@@ -69,7 +69,7 @@ class Referee:
 
     def _check_changes(self, applications: Sequence[Application], chosen: Chosen) -> tuple[Amounts, int]:
         """The net changes that the step makes, and the next cell's id after it."""
-        tissue, effect = self.tissue, add_effects(chosen)
+        tissue, effect = self._scene.tissue, add_effects(chosen)
         before = self._scene.excerpt(self.model, effect)
         try:
             after = apply(self.model, before, effect)
