@@ -65,7 +65,7 @@ class Drawing:
         chances: Chances = {}
         weights = [one.weight for one in self._group]
         shares = [
-            weight / rest
+            Fraction(weight, rest)
             for weight, rest in zip(weights, reversed(list(accumulate(reversed(weights)))), strict=True)
         ]
         pending: list[tuple[Counts, int, Fraction]] = [((), draws, Fraction(1))]

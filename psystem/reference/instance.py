@@ -28,6 +28,7 @@ Effect = dict[tuple[str, int, Any], int]
 """
 
 
+Weight = int | Fraction
 Kind = Literal["label", "range", "object", "promoter", "partner", "channel", "state", "inhibitor", "guard"]
 
 
@@ -71,7 +72,7 @@ class Instance:
     bindings: Bindings
     identity: Hashable
     """Its rule, named values and objects taken, which tell it from the other instances in the same cells."""
-    weight: Fraction
+    weight: Weight
     takes: Effect
     """Counted objects only."""
     problem: str | None
@@ -83,29 +84,22 @@ class Instance:
     costed: bool = False
     """Whether its effect includes its cost."""
 
-    @cached_property
-    def cells(self) -> tuple[int, ...]:
-        return (self.home,) if self.other is None else (self.home, self.other)
+    def __post_init__(self) -> None:
+        self.cells: tuple[int, ...] = (self.home,) if self.other is None else (self.home, self.other)
+        self._effect: Effect | None = None
 
-    @cached_property
+    @property
     def effect(self) -> Effect:
         """Of one application."""
-        problem = self.problem or self.rule.error
-        if problem is None:
-            try:
-                return self._changes()
-            except EvaluationError as error:
-                problem = error.message
-        values = f" with {values}" if (values := format_bindings(self.rule, self.bindings)) else ""
-        return {("fault", self.home, f'rule "{self.rule.name}"{values}: {problem}'): 1}
+        if self._effect is None:
+            self._effect = self._changes_or_fault()
+        return self._effect
 
-    @cached_property
-    def outcome(self) -> Hashable:
-        return frozenset(self.effect.items())
-
-    @cached_property
+    @property
     def fault(self) -> str | None:
-        return next((message for role, _, message in self.effect if role == "fault"), None)
+        for role, _, message in self.effect:
+            return str(message) if role == "fault" else None
+        return None
 
     @cached_property
     def cost(self) -> tuple[int, int]:
@@ -115,10 +109,22 @@ class Instance:
         made = (evaluator.multiset(terms, bindings) for terms in (rule.makes, rule.makes_other))
         return self.copies_read + inhibitors, sum(sum(objects.values()) for objects in made)
 
+    def _changes_or_fault(self) -> Effect:
+        problem = self.problem or self.rule.error
+        if problem is None:
+            try:
+                return self._changes()
+            except EvaluationError as error:
+                problem = error.message
+        values = f" with {values}" if (values := format_bindings(self.rule, self.bindings)) else ""
+        return {("fault", self.home, f'rule "{self.rule.name}"{values}: {problem}'): 1}
+
     def _changes(self) -> Effect:
         rule, evaluator, bindings = self.rule, self.evaluator, self.bindings
         effect = {key: -count for key, count in self.takes.items()}
-        made = [evaluator.multiset(terms, bindings) for terms in (rule.makes, rule.makes_other)]
+        made = [
+            evaluator.multiset(terms, bindings) if terms else {} for terms in (rule.makes, rule.makes_other)
+        ]
         if rule.changes_cell:
             labels = tuple(evaluator.term(label, bindings) for label in rule.into)
             products = tuple(tuple(objects.items()) for objects in made) if rule.splits else ()

@@ -9,17 +9,19 @@ from fractions import Fraction
 from itertools import chain, compress
 from typing import NamedTuple
 
-from psystem.reference.drawing import Drawing
+from psystem.reference.drawing import Counts, Drawing
 from psystem.reference.effort import Meter
 from psystem.reference.instance import Effect, Instance
 from psystem.reference.rivalry import Candidate, Supplies, bonds, candidates_of, group_key, tied_groups
-from psystem.reference.selection import Chosen, Conditions
+from psystem.reference.selection import Chosen, Conditions, Resource, capacity
 from psystem.reference.symmetry import Symmetry, effect_up_to_swaps
 from psystem.reference.tissue import Contents, Tissue
 from psystem.reference.transition import Transition, add_effects
 
-MOST_SIZE = 400_000
+MOST_SIZE = 100_000
 """Of the steps that are remembered, in applications. Past it, all are forgotten."""
+
+CERTAIN = Fraction(1)
 
 Ways = list[tuple[Chosen, Fraction]]
 PartialSteps = dict[Hashable, tuple[Chosen, Effect, Fraction]]
@@ -40,14 +42,14 @@ class Law:
 
     def __init__(self, conditions: Conditions, by_id: bool = False) -> None:
         self._conditions, self._by_id = conditions, by_id
-        self._known_ways: dict[Hashable, Ways] = {}
+        self._known_chances: dict[Hashable, list[tuple[Counts, Fraction]]] = {}
         self._known_steps: dict[tuple[Instance, ...], tuple[Supplies, dict[Hashable, list[LikelyStep]]]] = {}
         self._size = 0
 
     def steps(self, tissue: Tissue, instances: list[Instance], meter: Meter) -> list[LikelyStep]:
         """Those made of these enabled instances. Raises BudgetSpent."""
         if self._size > MOST_SIZE:
-            self._known_ways, self._known_steps, self._size = {}, {}, 0
+            self._known_chances, self._known_steps, self._size = {}, {}, 0
         if (known := self._known_steps.get(key := tuple(instances))) is None:
             known = self._known_steps[key] = Supplies(instances, self._conditions), {}
             self._size += 2 * len(instances)
@@ -60,13 +62,14 @@ class Law:
         return steps
 
     def _steps(self, tissue: Tissue, instances: list[Instance], meter: Meter) -> list[LikelyStep]:
-        steps: PartialSteps = {None: ((), {}, Fraction(1))}
+        steps: PartialSteps = {None: ((), {}, CERTAIN)}
         if self._conditions.mode != "sequential":
             steps = self._draw(tissue, candidates_of(instances, tissue, self._conditions, meter), meter)
         if nothing := steps.pop(None, None):
             each = nothing[2] / (sum(instance.weight for instance in instances) or 1)
             for instance in instances:
-                _add(steps, ((instance, 1),), instance.effect, each * instance.weight, {}, meter)
+                chance = each if instance.weight == 1 else each * instance.weight
+                _add(steps, ((instance, 1),), instance.effect, chance, {}, meter)
         meter.spend(sum(3 + len(effect) // 4 for _, effect, _ in steps.values()))
         return [
             LikelyStep(chosen, Transition(effect), chance, float(chance))
@@ -84,7 +87,7 @@ class Law:
         sorted_cells: set[int] = set()
         swappable: dict[int, Contents] = {}
         steps: PartialSteps = {}
-        _add(steps, settled, add_effects(settled), Fraction(1), swappable, meter)
+        _add(steps, settled, add_effects(settled), CERTAIN, swappable, meter)
         for group, cells in zip(groups, ends, strict=True):
             # Two groups that both sorted the same cells would no longer be independent.
             may_sort = len(cells & alike) > 1 and sorted_cells.isdisjoint(cells)
@@ -95,24 +98,37 @@ class Law:
             before, steps = steps, {}
             for chosen, effect, earlier in before.values():
                 for more, chance in ways:
-                    _add(steps, chosen + more, add_effects(more, effect), earlier * chance, swappable, meter)
+                    both = chance if earlier is CERTAIN else earlier * chance
+                    _add(steps, chosen + more, add_effects(more, effect), both, swappable, meter)
         return steps
 
     def _ways(self, tissue: Tissue, group: list[Candidate], may_sort: bool, meter: Meter) -> Ways:
-        key = group_key(group, tissue), may_sort
-        if (ways := self._known_ways.get(key)) is None:
+        """Groups of other instances are drawn alike, if they compete in the same way."""
+        places: dict[Resource, int] = {}
+        contest = [
+            (
+                instance.number,
+                instance.home,
+                most,
+                weight,
+                *[(places.setdefault(used, len(places)), share) for used, share in shares.items()],
+            )
+            for instance, most, shares, weight, _ in group
+        ]
+        key = (
+            group_key(group, tissue) if may_sort else (*contest, *[capacity(tissue, used) for used in places])
+        )
+        if (chances := self._known_chances.get(key)) is None:
             symmetry = Symmetry.of(group, tissue) if may_sort else None
-            chances = Drawing(group, tissue, self._conditions, meter, symmetry).chances()
-            ways = [
-                (
-                    tuple([(one.instance, count) for one, count in zip(group, counts, strict=True) if count]),
-                    chance,
-                )
-                for counts, chance in sorted(chances.items(), reverse=True)
-            ]
-            self._size += len(ways) + len(group)
-            self._known_ways[key] = ways
-        return ways
+            drawn = Drawing(group, tissue, self._conditions, meter, symmetry).chances()
+            chances = self._known_chances[key] = sorted(drawn.items(), reverse=True)
+            self._size += len(chances) * (1 + len(group) // 8) + len(group)
+        meter.spend(len(chances) * (1 + len(group) // 16))
+        instances = [one.instance for one in group]
+        return [
+            (tuple(compress(zip(instances, counts, strict=True), counts)), chance)
+            for counts, chance in chances
+        ]
 
 
 def _add(

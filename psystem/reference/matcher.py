@@ -19,12 +19,11 @@ from psystem.model.syntax import Counted, Name, Number, Terms, Wildcard
 from psystem.model.terms import ENVIRONMENT, Head, Term
 from psystem.reference.binder import Binder
 from psystem.reference.effort import Meter
-from psystem.reference.instance import Effect, Instance, Obstacle
+from psystem.reference.instance import Effect, Instance, Obstacle, Weight
 from psystem.reference.partial_match import Match, Supply
 from psystem.reference.tissue import Contents, Scene, Tissue
 
 REMEMBERED = 20_000
-ONE = Fraction(1)
 LAST = 10**9
 """The progress of a match that has found all its terms."""
 
@@ -113,6 +112,8 @@ class Matcher:
         """An inhibitor or the guard, if the values of just these variables show that it blocks the rule."""
         binder = self.binder(number)
         rule, evaluator = binder.rule, binder.evaluator
+        if not (rule.guard or rule.inhibitors):
+            return None
         unknown = set(rule.variables + rule.wide_variables).difference(bindings)
         decided = tuple(item for item, names in binder.inhibitors if unknown.isdisjoint(names))
         with suppress(EvaluationError):
@@ -188,7 +189,7 @@ class Matcher:
         try:
             weight = _weight(rule, evaluator, bindings)
         except EvaluationError as error:
-            weight, problem = ONE, problem or error.message
+            weight, problem = 1, problem or error.message
         identity = (
             number,
             binder.named_values(match),
@@ -236,14 +237,14 @@ class Matcher:
         return None
 
 
-def _weight(rule: Rule, evaluator: Evaluator, bindings: Bindings) -> Fraction:
+def _weight(rule: Rule, evaluator: Evaluator, bindings: Bindings) -> Weight:
     """A weight counts as the decimal that it prints as, so that 0.1 is a tenth."""
     if rule.weight is None:
-        return ONE
+        return 1
     value = evaluator.value(rule.weight, bindings)
     if not (isinstance(value, int | float) and 0 < value < math.inf):
         raise EvaluationError(f"a weight is a finite positive number, not {show(value)}", rule.weight.span)
-    return Fraction(repr(float(value)))
+    return int(value) if float(value).is_integer() else Fraction(repr(float(value)))
 
 
 def search_cost(found: int) -> int:

@@ -16,7 +16,7 @@ from psystem.reference.matcher import REMEMBERED, Matcher, search_cost
 from psystem.reference.tissue import Contents, Scene, Tissue
 
 Objects = frozenset[tuple[Term, float]]
-MOST_SIZE = 400_000
+MOST_SIZE = 150_000
 """Objects and instances that are remembered. Past it, all is forgotten."""
 
 

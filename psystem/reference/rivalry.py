@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from fractions import Fraction
 from typing import NamedTuple
 
 from psystem.reference.effort import Meter
-from psystem.reference.instance import Instance
+from psystem.reference.instance import Instance, Weight
 from psystem.reference.selection import Conditions, Resource, capacity
 from psystem.reference.tissue import Tissue
 
@@ -19,7 +18,7 @@ class Candidate(NamedTuple):
     """How often it could apply on its own."""
     shares: dict[Resource, int]
     """What one application uses of the resources that may run out."""
-    weight: Fraction
+    weight: Weight
     """Of all the instances that it stands for."""
     identities: list[Hashable]
     """Theirs. The same set marks its counterpart in a cell that is alike."""
@@ -60,7 +59,7 @@ def candidates_of(
     for instance in instances:
         meter.spend(3 + len(instance.effect) // 2)
         demands = conditions.demands(instance)
-        key = instance.number, instance.cells, frozenset(demands.items()), instance.outcome
+        key = instance.number, instance.cells, frozenset(demands.items()), frozenset(instance.effect.items())
         if twin := distinct.get(key):  # `a(x) a(y)` matches each pair twice
             distinct[key] = twin._replace(weight=twin.weight + instance.weight)
             twin.identities.append(instance.identity)

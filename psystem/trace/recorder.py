@@ -14,7 +14,7 @@ from psystem.errors import RunError, TraceError
 from psystem.model.model import Model
 from psystem.trace.documents import Ending
 from psystem.trace.stepset import NO_END, StepSet
-from psystem.trace.writer import Tally, TraceWriter
+from psystem.trace.writer import ResumeState, TraceWriter
 
 if TYPE_CHECKING:
     from psystem.engine.simulator import Simulator
@@ -143,8 +143,8 @@ class Recorder:
         with self._writing():
             writer.mark_end(ending, words)
 
-    def _tally(self) -> Tally:
-        return Tally(self.simulator.tally(), self.simulator.work if self.exact else None)
+    def _tally(self) -> ResumeState:
+        return ResumeState(self.simulator.tally(), self.simulator.work if self.exact else None)
 
     def _pass_on_journal(self) -> None:
         if self._passed_on in (None, self.simulator.steps):

@@ -26,7 +26,7 @@ LAST_STEP = (
 )
 
 
-class Tally(NamedTuple):
+class ResumeState(NamedTuple):
     """What resuming needs, beyond the last configuration."""
 
     counters: dict[str, Any] | None = None
@@ -34,7 +34,7 @@ class Tally(NamedTuple):
     """The engine's work to get here from the seed; None if the seed does not lead here."""
 
 
-NO_TALLY = Tally()
+NO_RESUME_STATE = ResumeState()
 
 
 class TraceWriter:
@@ -45,7 +45,7 @@ class TraceWriter:
         self.checkpoint = -1
         """The step of the last checkpoint."""
         self._database = database
-        self._tally = NO_TALLY
+        self._resume = NO_RESUME_STATE
         self._sorts: dict[Sort, int] = {}
         self._vectors_written = 0
         self._vectors_journalled = 0
@@ -53,7 +53,12 @@ class TraceWriter:
 
     @classmethod
     def create(
-        cls, path: str | Path, model: Model, seed: int | None, snapshot: Snapshot, tally: Tally = NO_TALLY
+        cls,
+        path: str | Path,
+        model: Model,
+        seed: int | None,
+        snapshot: Snapshot,
+        resume: ResumeState = NO_RESUME_STATE,
     ) -> "TraceWriter":
         """A new trace that starts at the snapshot. It replaces another trace, but no other file."""
         path = Path(path)
@@ -61,7 +66,7 @@ class TraceWriter:
             container.make_room(path)
             writer = cls(path, container.connect(path, "rwc"))
             container.create_schema(writer._database)
-        with writer._transaction(snapshot.step, tally):
+        with writer._transaction(snapshot.step, resume):
             for name, document in describe(model, seed).items():
                 writer._put_document(name, document)
             if model.data is not None:
@@ -76,12 +81,12 @@ class TraceWriter:
         writer = cls(path, container.open_existing(path))
         writer.steps, writer.checkpoint = trace.steps, trace.checkpoints[-1]
         writer._sorts = {sort: key for key, sort in enumerate(trace.sorts)}
-        writer._vectors_written, writer._tally = len(trace.vectors), Tally(trace.tally, trace.work)
+        writer._vectors_written, writer._resume = len(trace.vectors), ResumeState(trace.tally, trace.work)
         return writer
 
-    def add_journal(self, journal: Journal, tally: Tally = NO_TALLY) -> None:
+    def add_journal(self, journal: Journal, resume: ResumeState = NO_RESUME_STATE) -> None:
         """Its first step must follow the last one written."""
-        with self._transaction(journal.last, tally):
+        with self._transaction(journal.last, resume):
             self._put_vectors(journal.vectors, self._vectors_journalled)
             self._vectors_journalled += len(journal.vectors)
             blocks = self._put_blocks("applications", journal.first, cut_into_blocks(journal.applications))
@@ -94,15 +99,15 @@ class TraceWriter:
                 (int(journal.first), int(journal.last), rows, blocks),
             )
 
-    def add_checkpoint(self, snapshot: Snapshot, tally: Tally | None = None) -> None:
-        """Without a tally, the last one stands."""
+    def add_checkpoint(self, snapshot: Snapshot, resume: ResumeState | None = None) -> None:
+        """Without a state to resume from, the last one stands."""
         if snapshot.step != self.checkpoint:
-            with self._transaction(snapshot.step, tally or self._tally):
+            with self._transaction(snapshot.step, resume or self._resume):
                 self._put_checkpoint(snapshot)
 
     def mark_end(self, ending: Ending, error: str | None = None) -> None:
         """Say how the run ended. More steps may follow."""
-        with self._transaction(self.steps, self._tally, ending, error):
+        with self._transaction(self.steps, self._resume, ending, error):
             pass
 
     def close(self, ending: Ending, error: str | None = None) -> None:
@@ -111,7 +116,7 @@ class TraceWriter:
 
     @contextmanager
     def _transaction(
-        self, steps: int, tally: Tally, ending: Ending = "unfinished", error: str | None = None
+        self, steps: int, resume: ResumeState, ending: Ending = "unfinished", error: str | None = None
     ) -> Iterator[None]:
         with writing(self.path, self.steps if self.checkpoint >= 0 else None), self._database:
             self._database.execute("BEGIN IMMEDIATE")
@@ -119,9 +124,9 @@ class TraceWriter:
                 raise changed_by_another(self.path)
             yield
             self._put_document(
-                "end", {"steps": int(steps), "ending": ending, "error": error, **tally._asdict()}
+                "end", {"steps": int(steps), "ending": ending, "error": error, **resume._asdict()}
             )
-        self.steps, self._tally = steps, tally
+        self.steps, self._resume = steps, resume
 
     def _put_document(self, name: str, value: Any) -> None:
         self._database.execute("REPLACE INTO documents VALUES (?, ?)", (name, pack_document(value)))

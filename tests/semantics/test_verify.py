@@ -1,6 +1,6 @@
 import json
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 
 import numpy as np
@@ -10,11 +10,17 @@ import psystem
 from psystem.analysis.audit.verify import verify
 from psystem.engine.records import NO_CELL, Snapshot
 from psystem.model.terms import Term
+from psystem.reference.matcher import Matcher
+from psystem.reference.tissue import Tissue
+from psystem.run.run import Run
+from psystem.trace.chosen_steps import write_steps
 from psystem.trace.steps import Change
 from psystem.trace.witness import write_computation
 from psystem.trace.writer import TraceWriter
 from tests.conformance.cases import FOLDER, RUNNABLE
+from tests.semantics.live_systems import live_system
 from tests.semantics.models import model_text
+from tests.semantics.systems import OPTIONS
 
 CHAIN = model_text("a^3 p(1)", "a -> b", "b -> c", "c -> d", "p(x) d -> p(x + 1)")
 SPLIT = model_text("a x", {"divide": "a -> b | c"})
@@ -173,3 +179,40 @@ def test_a_partial_trace_says_what_was_not_checked(cli, traced):
     found = json.loads(cli("verify", path, "--json").out)
     assert (found["ok"], found["complete"], found["checked"]) == (True, False, 2)
     assert "NOT checked, since the trace did not keep them: steps 1..2 and 5..6." in cli("verify", path).out
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_steps_after_a_gap_are_checked_against_what_the_gap_changed(tmp_path, seed):
+    features = ["divide", "dissolve", "relabel", "channels", "vectors", "priorities"]
+    run = Run(live_system(seed, OPTIONS[seed], fed=True, features=features))
+    run.record(tmp_path / "run.trace", "every 3")
+    with suppress(psystem.PSystemError):
+        while run.steps < 10 and len(run.configuration.cells) < 30 and run.step():
+            pass
+    with psystem.open_trace(tmp_path / "run.trace") as trace:
+        verdict = verify(trace)
+    assert (verdict.problem, verdict.checked) == (None, run.steps // 3)
+
+
+def test_an_instance_that_arose_in_a_gap_is_owed(cli, traced, rule_file, tmp_path):
+    text = model_text("t(0)", {"evolve": "t(k) -> t(k + 1) a^(k == 2)", "when": "k < 6"}, "z -> b")
+    claimed = psystem.load(rule_file(text.replace("z -> b", "a -> b"), "claimed.yaml")).model
+    with psystem.open_trace(traced(text)) as trace:
+        writer = TraceWriter.create(tmp_path / "gap.trace", claimed, 0, trace.snapshot(0))
+        writer.add_journal(next(trace.journals(1, 1)))
+        writer.add_checkpoint(trace.snapshot(4))
+        writer.add_journal(next(trace.journals(5, 5)))
+        writer.close("stopped")
+    assert 'Wrong at step 5: it is not maximal: rule "r2"' in cli("verify", tmp_path / "gap.trace").out
+
+
+def test_a_random_number_is_verified_without_listing_its_range(cli, rule_file, tmp_path):
+    draw = {"evolve": "a(k) -> a(k + 1) b(r)", "for": "r in 1..10**9 if r != 5", "when": "k < 1"}
+    model = psystem.load(rule_file(model_text("a(0)", draw))).model
+    matcher, tissue = Matcher(model), Tissue.of(model.initial)
+    instance = next(matcher.attempts(matcher.scene(tissue), 0, 1, None, {"r": 987_654_321.0}))
+    write_steps(tmp_path / "run.trace", model, [(tissue, ((instance, 1),))], True)
+    assert "The run halts after step 1" in cli("verify", tmp_path / "run.trace").out
+    assert "the guard k < 1 is false" in cli("why", tmp_path / "run.trace").out
+    write_steps(tmp_path / "run.trace", model, [], True)
+    assert "could apply" in cli("verify", tmp_path / "run.trace").out

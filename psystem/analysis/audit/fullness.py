@@ -6,12 +6,12 @@ step took, or is among those of an opening that is kept here.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
 from psystem.analysis.audit.live_scene import Amounts, LeftoverScene, LiveScene
-from psystem.analysis.audit.openings import Opening, Openings, Use
+from psystem.analysis.audit.openings import Opening, Openings
 from psystem.analysis.audit.recorded_step import RecordedStep
 from psystem.model.terms import Term
 from psystem.model.tree import counted_in
@@ -40,15 +40,13 @@ class Lack(NamedTuple):
 
 
 class Fullness:
-    def __init__(self, matcher: Matcher, conditions: Conditions) -> None:
+    def __init__(self, matcher: Matcher, conditions: Conditions, scene: LiveScene) -> None:
+        """Everything is sought in the first step."""
         self._matcher, self._conditions, self._rules = matcher, conditions, matcher.model.rules
         one_is_enough = conditions.mode in ("sequential", "asynchronous")
         self._openings = Openings(matcher, range(0 if one_is_enough else len(self._rules)))
         self._higher_rules = frozenset() if conditions.weak else frozenset().union(*conditions.higher)
         self._openings_of_higher = Openings(matcher, self._higher_rules)
-
-    def start_from(self, scene: LiveScene) -> None:
-        """Everything is sought in the first step."""
         self._scene = scene
         self._of_higher: dict[Place, dict[Opening, None]] = defaultdict(dict)
         """They hold every instance of the rules that outrank another, left out or not."""
@@ -58,7 +56,8 @@ class Fullness:
         self._outranked: dict[Place, dict[Opening, None]] = {}
         self._wakes: dict[Hashable, dict[Place, None]] = defaultdict(dict)
         """The outranked places, by what the higher instance rests on."""
-        self._changes: Amounts = {}
+        self._changes: list[tuple[tuple[str, int, Term], int]] = []
+        """Since the last step that was checked began."""
         self._taken: dict[tuple[int, Term], None] = {}
         self._channels: set[int] = set()
         """Those whose state has changed, and that have been used in every step since."""
@@ -80,7 +79,8 @@ class Fullness:
     def left_out(self, step: RecordedStep) -> Instance | None:
         """An instance that the mode demands be added to the step's whole selection."""
         selection, scene = step.selection, LeftoverScene(self._scene, step.selection)
-        self._keep(self._opened(self._openings, scene, selection))
+        self._keep(_opened(self._openings, scene, self._changes, self._taken, selection))
+        self._changes, self._taken = [], {}
         for channel in [one for one in self._channels if selection.may_be_open(("channel", one, None))]:
             self._channels.remove(channel)
             self._keep(self._openings.of_channel(scene, channel))
@@ -99,36 +99,20 @@ class Fullness:
         return None
 
     def note(self, changes: Amounts, chosen: Chosen) -> None:
-        """Of the step that the scene has just taken."""
-        self._changes, self._found = changes, {}
-        self._taken = {(cell, term): None for instance, _ in chosen for _, cell, term in instance.takes}
+        """Of the step that the scene has just taken, or of the steps that it has skipped."""
+        self._changes += changes.items()
+        self._found = {}
+        self._taken |= {(cell, term): None for instance, _ in chosen for _, cell, term in instance.takes}
         channels = {owner for role, owner, _ in changes if role == "state"}
         self._channels |= channels
         if self._higher_rules:
-            self._keep_higher(self._opened(self._openings_of_higher, self._scene, None))
+            self._keep_higher(_opened(self._openings_of_higher, self._scene, changes.items(), (), None))
             for channel in channels:
                 self._keep_higher(self._openings_of_higher.of_channel(self._scene, channel))
             for role, owner, term in changes:
                 for place in self._wakes.pop((role, owner, term.name if role == "object" else None), ()):
                     if place in self._outranked:
                         self._due[place] = self._outranked.pop(place)
-
-    def _opened(self, openings: Openings, scene: Scene, selection: Selection | None) -> Iterator[Opening]:
-        """By the last step. With this step's selection, only for the objects that it leaves."""
-        arrived: dict[tuple[int, Term], None] = dict(self._taken) if selection else {}
-        relabelled = {
-            cell for (role, cell, _), amount in self._changes.items() if role == "label" and amount > 0
-        }
-        for cell in relabelled:
-            yield from openings.of_new_label(scene, cell)
-        for (role, cell, term), amount in self._changes.items():
-            if role == "object" and cell in scene.cells and cell not in relabelled:
-                use: Use = "promoter" if amount > 0 else "inhibitor"
-                yield from openings.of_object(scene, use, cell, term)
-                arrived.update([((cell, term), None)] * (amount > 0))
-        for cell, term in arrived:
-            if cell in scene.cells and (selection is None or selection.may_be_open(("object", cell, term))):
-                yield from openings.of_object(scene, "taken", cell, term)
 
     def _keep(self, openings: Iterable[Opening]) -> None:
         for opening in openings:
@@ -194,3 +178,25 @@ class Fullness:
             yield from (("object", cell, counted.pattern.name) for counted in counted_in(terms))
         if instance.channel is not None:
             yield "state", instance.channel, None
+
+
+def _opened(
+    openings: Openings,
+    scene: Scene,
+    changes: Collection[tuple[tuple[str, int, Term], int]],
+    taken: Iterable[tuple[int, Term]],
+    selection: Selection | None,
+) -> Iterator[Opening]:
+    """By these changes and by the objects that were taken. With a selection, only by those that it leaves."""
+    arrived = dict.fromkeys(taken)
+    relabelled = {cell for (role, cell, _), _ in changes if role == "label" and cell in scene.cells}
+    for cell in relabelled:
+        yield from openings.of_new_label(scene, cell)
+    for (role, cell, term), amount in changes:
+        if role == "object" and cell in scene.cells and cell not in relabelled:
+            yield from openings.of_object(scene, "promoter" if amount > 0 else "inhibitor", cell, term)
+            if amount > 0:
+                arrived[cell, term] = None
+    for cell, term in arrived:
+        if cell in scene.cells and (selection is None or selection.may_be_open(("object", cell, term))):
+            yield from openings.of_object(scene, "taken", cell, term)

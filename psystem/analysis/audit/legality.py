@@ -30,12 +30,13 @@ class Referee:
     def __init__(self, matcher: Matcher, tissue: Tissue, follows_law: bool = True) -> None:
         self.model, self._matcher, self._follows_law = matcher.model, matcher, follows_law
         self._conditions = Conditions(self.model)
-        self._fullness = Fullness(matcher, self._conditions)
-        self.start_from(tissue)
+        self._scene = LiveScene(tissue, matcher.scene(tissue).channels)
+        self._fullness = Fullness(matcher, self._conditions, self._scene)
 
-    def start_from(self, tissue: Tissue) -> None:
-        self._scene = LiveScene(tissue, self._matcher.scene(tissue).channels)
-        self._fullness.start_from(self._scene)
+    def skip(self, changes: Amounts, next_id: int) -> None:
+        """Take on trust the net changes of some steps."""
+        self._scene.change(changes, next_id)
+        self._fullness.note(changes, ())
 
     @property
     def tissue(self) -> Tissue:

@@ -5,13 +5,20 @@ from dataclasses import asdict, dataclass, field
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
+
 from psystem.analysis.audit.legality import Referee, Violation, difference, name_of
+from psystem.analysis.audit.live_scene import Amounts
 from psystem.analysis.audit.reasons import describe
+from psystem.engine.records import decode_rows
 from psystem.errors import TraceError
 from psystem.limits import Limits
+from psystem.model.terms import Term
 from psystem.reference.matcher import Matcher
 from psystem.reference.tissue import Tissue
-from psystem.trace.reader import Trace, plain_configuration
+from psystem.run.columns import net
+from psystem.trace.reader import BYTES_FOR_PLAIN_WORD, Trace, plain_configuration
+from psystem.trace.store import afford
 
 
 @dataclass
@@ -69,7 +76,7 @@ def _checks(trace: Trace, referee: Referee, verdict: Verification) -> Iterator[i
     for first, last in trace.recorded:
         if reached != first - 1:
             yield first - 1
-            referee.start_from(_stored(trace, first - 1))
+            referee.skip(*_changes_between(trace, reached, first - 1))
         steps = trace.iter_steps(first, last)
         for reached in range(first, last + 1):
             yield reached
@@ -87,7 +94,7 @@ def _checks(trace: Trace, referee: Referee, verdict: Verification) -> Iterator[i
     yield trace.steps
     if trace.ending in ("halted", "stopped"):
         if reached != trace.steps:
-            referee.start_from(_stored(trace, trace.steps))
+            referee.skip(*_changes_between(trace, reached, trace.steps))
         tissue, instance = referee.tissue, referee.could_apply()
         if instance and trace.halted:
             raise Violation(
@@ -100,6 +107,28 @@ def _checks(trace: Trace, referee: Referee, verdict: Verification) -> Iterator[i
 def _stored(trace: Trace, step: int) -> Tissue:
     snapshot = trace.snapshot(step)
     return Tissue.of(plain_configuration(snapshot))._replace(next_id=snapshot.next_cell)
+
+
+def _changes_between(trace: Trace, one: int, other: int) -> tuple[Amounts, int]:
+    """From the configuration of one step to that of another; and the next cell's id there."""
+    before, after = trace.snapshot(one), trace.snapshot(other)
+    changes: Amounts = {}
+    for sort in before.tables | after.tables:
+        nothing = np.empty((0, 2 + sort.arity), np.int64)
+        old, new = before.tables.get(sort, nothing), after.tables.get(sort, nothing)
+        if not np.array_equal(old, new):
+            rows = np.concatenate([old, new])
+            (owners, *fields), amounts = net([rows[:, 0], *rows[:, 2:].T], np.append(-old[:, 1], new[:, 1]))
+            afford(BYTES_FOR_PLAIN_WORD * len(owners) * (2 + sort.arity))
+            values = decode_rows(
+                np.array(fields, np.int64).reshape(sort.arity, len(owners)).T.copy(), trace.vectors
+            )
+            keys = (
+                (sort.role, owner, Term(sort.name, some))
+                for owner, some in zip(owners.tolist(), values, strict=True)
+            )
+            changes.update(zip(keys, amounts.tolist(), strict=True))
+    return changes, after.next_cell
 
 
 def _compare(stored: Tissue, expected: Tissue, problem: str) -> None:
