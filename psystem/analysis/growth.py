@@ -37,6 +37,8 @@ class _Growth(NamedTuple):
     text: str | None
     """None for one that is never named. It is there so that its neighbours are not named in its place."""
     curve: Callable[[np.ndarray], np.ndarray]
+    reach: float = 0
+    """The sizes must get this far for it to be named."""
 
 
 def _power(text: str | None, power: float, logarithms: int = 0) -> _Growth:
@@ -47,7 +49,7 @@ POLYNOMIAL = (
     _Growth(None, lambda x: -1 / x),
     _Growth(None, lambda x: np.log2(1 + np.log2(x))),
     _power("log {0}", 0, 1),
-    _power("log² {0}", 0, 2),
+    _power("log² {0}", 0, 2)._replace(reach=4096),  # at smaller sizes a term in √n hides beneath it
     _power(None, 0, 3),
     _power("√{0}", 0.5),
     _power(None, 0.75),
@@ -128,6 +130,8 @@ def _growth_along(sizes: np.ndarray, heights: np.ndarray, lines: list[list[int]]
         gaps = np.diff(np.log2(np.unique(every)))  # one that is half of the range could hide any bend
         is_shown = bool(every.max() >= LEAST_RANGE * every.min() and gaps.max() < gaps.sum() / 2)
     text = TEXTS[growths[best]]
+    if growths[best] < EXPONENTIAL and every.max() < POLYNOMIAL[growths[best]].reach:
+        return None
     return (text, float(errors[best])) if text and is_shown else None
 
 

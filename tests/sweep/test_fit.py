@@ -191,6 +191,11 @@ def test_huge_sizes_overflow_nothing():
     assert exact_formula([1, 2, 4, 5, 5, 9], {"n": sizes}) is None
 
 
+def test_a_square_root_does_not_hide_beneath_a_squared_logarithm():
+    sizes = [2**power for power in range(2, 9)]
+    assert find_growth([8 * ceil(log2(n)) ** 2 + isqrt(n) for n in sizes], {"n": sizes}) is None
+
+
 def test_a_large_constant_hides_no_growth():
     assert find_growth([10**6 + 5 * n // 7 for n in WIDE], {"n": WIDE}).text == "n"
 
