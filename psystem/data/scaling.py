@@ -62,7 +62,7 @@ def _usual_ranges(values: np.ndarray) -> np.ndarray:
     ordered = np.sort(values, axis=0)
     tail = len(values) // 20 + (len(values) >= 10)
     low, high = ordered[tail], ordered[-1 - tail]
-    is_usual = ((low - ordered) / 3 <= high - low) & ((ordered - high) / 3 <= high - low) | (low == high)
+    is_usual = ((low - ordered) / 5 <= high - low) & ((ordered - high) / 5 <= high - low) | (low == high)
     return ordered.max(axis=0, where=is_usual, initial=-np.inf) - ordered.min(
         axis=0, where=is_usual, initial=np.inf
     )
