@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kstdpc_model.cli.models import add_clustering_options, cluster_from
+from kstdpc_model.cli.pictures import check_plot, save_plot
 from psystem.cli.data_options import add_data_options, dataset_from
 from psystem.cli.options import at_least, print_json
-from psystem.cli.outputs import PICTURES, check_output, holds_something, would_replace
+from psystem.cli.outputs import check_output, holds_something, would_replace
 from psystem.errors import DataError
 from psystem.garbage import collector_paused
 from psystem.text.display import right_aligned
@@ -41,7 +42,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="save the rows with their clusters: .csv, .tsv or .xlsx",
     )
     parser.add_argument(
-        "--force", action="store_true", help="let -o replace a file that holds something else"
+        "--force", action="store_true", help="let -o and --plot replace a file that holds something else"
     )
     parser.add_argument(
         "--plot",
@@ -74,7 +75,7 @@ def execute(args: argparse.Namespace) -> int:
         from kstdpc_model.plots import clustering_figure
 
         title = f"{args.data.name}: {result.describe()}"
-        clustering_figure(dataset, result, silhouettes, title).savefig(args.plot)
+        save_plot(clustering_figure(dataset, result, silhouettes, title), args.plot)
 
     pipes_rows = not (args.json or args.output or sys.stdout.isatty())
     sizes = np.bincount(result.labels[result.labels != NOISE]).tolist()
@@ -129,7 +130,7 @@ def _to_four_digits(numbers: Sequence[float]) -> list[str]:
 def _check_outputs(args: argparse.Namespace) -> None:
     inputs = (args.data, args.labels, args.model)
     check_output(args.output, (".csv", ".tsv", ".txt", ".xlsx"), inputs)
-    check_output(args.plot, PICTURES, inputs)
+    check_plot(args.plot, args.force, inputs)
     if (
         args.output
         and holds_something(args.output)

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kstdpc_model.cli.models import add_clustering_options, cluster_from
+from kstdpc_model.cli.pictures import check_plot, save_plot
 from psystem.cli.data_options import add_data_options, dataset_from, table_from
 from psystem.cli.options import print_json
-from psystem.cli.outputs import PICTURES, check_output
 from psystem.errors import DataError
 from psystem.text.display import Display
 
@@ -40,6 +40,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--plot", type=Path, metavar="FILE", help="draw the results: .png, .svg or .pdf")
     parser.add_argument(
+        "--force", action="store_true", help="let --plot replace a file that holds something else"
+    )
+    parser.add_argument(
         "--json", action="store_true", help="print everything as JSON, each row's silhouette too"
     )
     add_data_options(parser, scale="auto")
@@ -56,7 +59,7 @@ def _counts(text: str) -> range:
 def execute(args: argparse.Namespace) -> int:
     from kstdpc_model import metrics
 
-    check_output(args.plot, PICTURES, (args.data,))
+    check_plot(args.plot, args.force, (args.data,))
     dataset, predicted = _read(args)
     labels, truth = (dataset.labels, None) if predicted is None else (predicted, dataset.labels)
     if labels is None and not args.scan:
@@ -76,7 +79,7 @@ def execute(args: argparse.Namespace) -> int:
         from kstdpc_model.plots import score_figure
 
         figure = score_figure(dataset, labels, silhouettes, report.get("scan"), args.data.name)
-        figure.savefig(args.plot)
+        save_plot(figure, args.plot)
     if args.json:
         print_json(report)
         return 0

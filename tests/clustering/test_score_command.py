@@ -51,3 +51,14 @@ def test_a_headerless_files_ids_and_classes_stay_out_when_it_is_read_back(kstdpc
     options = ("--ignore", 1, "--labels", "last", "--model", "dpc", "--clusters", 2)
     measured = json.loads(kstdpc("cluster", "h.txt", *options, "-o", "o.csv", "--json").out)
     assert json.loads(kstdpc("score", "o.csv", "--json").out)["metrics"] == measured["metrics"]
+
+
+@pytest.mark.parametrize(("command", "name"), [("score", "p.png"), ("score", "p.pdf"), ("cluster", "p.svg")])
+def test_a_plot_replaces_only_an_earlier_plot(kstdpc, blobs, command, name):
+    Path(name).write_text("mine")
+    assert "--force" in kstdpc(command, "blobs.csv", "--plot", name).err
+    assert Path(name).read_text() == "mine"
+    assert [kstdpc(command, "blobs.csv", "--plot", name, *force).status for force in (["--force"], [])] == [
+        0,
+        0,
+    ]
