@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from psystem.data.names import is_truth_name
 from psystem.data.reader import Dataset, read_dataset, read_table
 from psystem.errors import DataError
 
@@ -62,7 +63,7 @@ def _read(path: Path, benchmark: Benchmark) -> Dataset:
     spare = len(table.columns) - benchmark.features
     if len(table) not in benchmark.rows or spare not in (0, 1, 2):
         raise DataError(f"{path} does not have {benchmark.rows[0]:,} rows of {benchmark.features} features")
-    labels: str | Path | None = None if table.has_header else "last"
+    labels: str | Path | None = None if any(is_truth_name(each.name) for each in table.columns) else "last"
     if not spare:
         beside = sorted(
             other

@@ -34,6 +34,10 @@ def label_rank(name: str) -> int | None:
     return next((rank for rank, names in enumerate(LABEL_NAMES) if re.fullmatch(names, _words(name))), None)
 
 
+def is_truth_name(name: str) -> bool:
+    return label_rank(name) not in (None, GROUPING)
+
+
 def is_unused_name(name: str) -> bool:
     return bool(re.fullmatch(rf"{UNUSED} \d+", _words(name)))
 
