@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from psystem.cli.data_options import dataset_from
 from psystem.cli.dispatch import BAD_INPUT, INTERRUPTED
 from psystem.cli.options import add_model_options, at_least, limits_from, params_from, print_json
-from psystem.cli.outputs import PICTURES, check_output
+from psystem.cli.outputs import PICTURES, check_output, holds_something, would_replace
 from psystem.cli.progress import progress_line
 from psystem.errors import PSystemError
 from psystem.model.terms import MAX_COMPUTED_COUNT
@@ -49,6 +49,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--plot", type=Path, metavar="FILE", help="draw measured against claimed (.png, .svg, .pdf)"
     )
+    parser.add_argument(
+        "--force", action="store_true", help="let --plot replace a file that holds something else"
+    )
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print a list of the runs as JSON")
     form.add_argument("--csv", action="store_true", help="print a row for each run as CSV")
@@ -65,10 +68,13 @@ def add_parallel_options(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     from psystem.analysis.series import sweep_to_list
-    from psystem.view.sweep_plot import plot_sweep
+    from psystem.view.sweep_plot import SIGNATURE, plot_sweep
     from psystem.view.terminal.sweep import show_failures, show_sweep, write_csv
 
     check_output(args.plot, PICTURES)
+    is_taken = args.plot and holds_something(args.plot) and SIGNATURE.encode() not in args.plot.read_bytes()
+    if is_taken and not args.force:
+        raise would_replace(args.plot)
     sweep = _plan(args)
     with suppress(KeyboardInterrupt):
         run_with_progress(sweep, args, args.max_steps)

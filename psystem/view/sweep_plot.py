@@ -12,6 +12,7 @@ from psystem.analysis.sweep import Trial
 from psystem.errors import PSystemError
 from psystem.view.terminal.sweep import format_setting
 
+SIGNATURE = "Drawn by psystem sweep"
 MOST_PANELS = 36
 MOST_IN_LEGEND = 10
 TITLE_WIDTH, AXIS_CHARACTERS = 40, 32
@@ -52,7 +53,8 @@ def plot_sweep(trials: Sequence[Trial], title: str, path: Path) -> None:
             handles=keys, loc="outside lower center", ncols=min(len(keys), across + 2), frameon=False
         )
         figure.suptitle(title)
-        figure.savefig(path, dpi=130, metadata={"Date": None} if path.suffix.lower() == ".svg" else None)
+        undated = {"Date": None} if path.suffix.lower() == ".svg" else {}
+        figure.savefig(path, dpi=130, metadata={"Creator": SIGNATURE, **undated})
 
 
 def _settled_formula(name: str, every: Sequence[Series]) -> str:

@@ -257,6 +257,16 @@ def test_no_plot_is_titled_with_a_guess(run_sweep, tmp_path, limit, sizes, words
     assert words.removeprefix("= ") not in path.read_text()
 
 
+@pytest.mark.parametrize("suffix", [".png", ".svg", ".pdf"])
+def test_a_plot_replaces_only_an_earlier_plot(run_sweep, tmp_path, suffix):
+    path = tmp_path / f"plot{suffix}"
+    path.write_text("mine")
+    command = "--over", "n=2,3", "--plot", path
+    assert (run_sweep(*command, text=counting_to("n")).status, path.read_text()) == (2, "mine")
+    assert run_sweep(*command, "--force", text=counting_to("n")).status == 0
+    assert run_sweep(*command, text=counting_to("n")).status == 0
+
+
 def test_sigterm_keeps_the_runs_that_finished(run_sweep, monkeypatch):
     def terminated(*args, **options):
         yield next(run_all(*args, **options))
