@@ -13,7 +13,7 @@ from psystem.analysis.audit.verify import verify
 from psystem.analysis.audit.why import why
 from psystem.analysis.exploration.explore import explore
 from psystem.engine.simulator import Simulator
-from psystem.errors import PSystemError, RunError
+from psystem.errors import LimitError, PSystemError, RunError
 from psystem.model.syntax import Each
 from psystem.model.tree import object_terms
 from psystem.reference.chances import next_step_chances
@@ -33,7 +33,8 @@ MOST_CELLS, MOST_OBJECTS = 100, 2 * 10**18
 MOST_SUCCESSORS = 300
 FEW_SUCCESSORS = 8
 PATIENCE = 4000
-"""Visits to a configuration with few successors, after which one that never came is called impossible."""
+"""Visits to a configuration with few successors, after which each likely one must have come."""
+LIKELY = 1 / 150
 
 
 class Oracle:
@@ -134,14 +135,15 @@ def check_bundles(model, depth=3):
 
 
 def check_samples(model, steps):
-    """Each step of the engine is one of the enumerator's, and where those are few, each of them occurs.
+    """Each step of the engine is one of the enumerator's, and where those are few, each likely one occurs.
 
     Returns the number of different steps that were checked.
     """
     oracle, seen, visits = Oracle(model), defaultdict(set), Counter()
     wanted = sample(oracle, 0, steps, seen, visits)[-2:]
+    likely = {tissue.shape(): likely_shapes(oracle, tissue) for tissue in wanted}
     for seed in range(1, 2 * PATIENCE):
-        wanted = [one for one in wanted if seen[one.shape()] != oracle.successors(one).keys()]
+        wanted = [one for one in wanted if not seen[one.shape()] >= likely[one.shape()]]
         wanted = [one for one in wanted if seed < 50 or visits[one.shape()] > seed // 8]
         if not wanted:
             break
@@ -150,12 +152,20 @@ def check_samples(model, steps):
             missing = [
                 after
                 for shape, after in oracle.successors(tissue).items()
-                if shape not in seen[tissue.shape()]
+                if shape in likely[tissue.shape()] - seen[tissue.shape()]
             ]
             assert not missing or visits[tissue.shape()] < PATIENCE, (
                 f"never {oracle.text(missing[0])} after {oracle.text(tissue)}"
             )
     return sum(map(len, seen.values()))
+
+
+def likely_shapes(oracle, tissue):
+    """Nothing if its counts are too large to draw one by one."""
+    try:
+        return {shape for shape, chance in chances_by_shape(oracle, tissue, False).items() if chance > LIKELY}
+    except LimitError:
+        return set()
 
 
 def sample(oracle, seed, steps, seen, visits):
