@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import psutil
 
-from psystem.engine.native import processor
+from psystem.engine.native.library import processor
 
 SCRIPTS = Path(sys.executable).parent
 LONG_ENOUGH = 10.0  # seconds, from which a job is not repeated

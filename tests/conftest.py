@@ -4,7 +4,7 @@ from typing import NamedTuple
 import pytest
 
 from psystem.cli.main import main
-from psystem.engine.native import kernel
+from psystem.engine.native.library import library
 
 ROOT = Path(__file__).parent.parent
 
@@ -52,4 +52,4 @@ def datasets():
 
 def pytest_sessionstart():
     """Compile now, so that no test sees the notice."""
-    kernel()
+    library()

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from psystem.cli.data_options import add_data_options, dataset_from
 from psystem.errors import PSystemError
-from psystem.limits import Limits
+from psystem.limits import DEFAULT_WORK, WORK_FOR_OBJECT, Limits
 
 if TYPE_CHECKING:
     from psystem.data.reader import Dataset
@@ -51,7 +51,7 @@ def add_param_option(parser: argparse.ArgumentParser) -> None:
 
 
 def add_limit_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("safety limits")
+    group = parser.add_argument_group("limits")
     for option, default, what in (
         ("--max-cells", Limits.cells, "cells at once"),
         ("--max-expansion", Limits.expansion, "values that ranges take"),
@@ -61,6 +61,11 @@ def add_limit_options(parser: argparse.ArgumentParser) -> None:
         )
     group.add_argument(
         "--max-memory", metavar="SIZE", type=_size, help="such as 8G (80%% of what is available)"
+    )
+    work = f"{DEFAULT_WORK:,}, and {WORK_FOR_OBJECT} for each distinct object"
+    group.add_argument("--max-work", metavar="N", type=at_least(1), help=f"tries in one step ({work})")
+    group.add_argument(
+        "--threads", metavar="N", type=at_least(1), help="they do not change the result (one for each core)"
     )
 
 
@@ -88,7 +93,7 @@ def params_from(args: argparse.Namespace) -> dict[str, str]:
 
 
 def limits_from(args: argparse.Namespace) -> Limits:
-    return Limits(args.max_cells, args.max_expansion, args.max_memory)
+    return Limits(args.max_cells, args.max_expansion, args.max_memory, args.max_work, args.threads)
 
 
 def model_and_dataset_from(args: argparse.Namespace, partial: bool = False) -> tuple[Model, Dataset | None]:

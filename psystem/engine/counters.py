@@ -1,12 +1,14 @@
 """The kernel's cost counters, as plain numbers."""
 
+import ctypes
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from psystem.engine.compiler.program import Program
-from psystem.engine.layout import UNLIMITED, Phase, Rule, Tally, Top
-from psystem.engine.records import Words
+from psystem.engine.kernel.codes import UNLIMITED
+from psystem.engine.kernel.layout import Engine, Lane, Tally, Total
+from psystem.engine.native.pointers import WORD_BYTES
 
 
 class RuleCount(NamedTuple):
@@ -41,34 +43,40 @@ class Counters(NamedTuple):
         return Counters(rules, phases, self.depth + earlier["depth"], *peaks)
 
 
-def _wide(words: list[int], at: int) -> int:
-    return words[at] % 2**64 + (words[at + 1] << 64)
+def _whole(total: Total) -> int:
+    return total.low % 2**64 + (total.high << 64)
 
 
-def read_counters(heap: Words, program: Program) -> Counters:
-    records = np.array([rule.record for rule in program.rules], np.int64)
-    totals = heap[np.add.outer(records + Rule.TOTAL, np.arange(Tally.LENGTH))].tolist()
-    rules = []
-    for rule, steps, total in zip(program.rules, heap[records + Rule.STEPS].tolist(), totals, strict=True):
-        applications = _wide(total, Tally.APPLICATIONS)
+def _tallies(lane: Lane, rules: int) -> list[list[int]]:
+    words = (ctypes.c_uint64 * (rules * Tally.WORDS)).from_address(lane.tallies.address)
+    return np.frombuffer(memoryview(words), np.uint64).reshape(rules, Tally.WORDS).tolist()
+
+
+def read_counters(engine: Engine, program: Program) -> Counters:
+    count, rules = len(program.model.rules), []
+    lanes = [_tallies(engine.lanes + number, count) for number in range(engine.open_lanes if count else 0)]
+    places = [Tally.FIELDS[name].offset // WORD_BYTES for name in RuleCount._fields[1:]]
+    for number, steps in enumerate(program.rules.get("steps")):
+        if not steps:
+            rules.append(RuleCount(0, 0, 0, 0, 0, 0))
+            continue
+        (reads, _), (writes, _) = program.shape_of[number].sizes
+        tallies = [lane[number] for lane in lanes]
+        applications, more_reads, more_writes = (
+            sum([tally[place] + (tally[place + 1] << 64) for tally in tallies]) for place in places[:3]
+        )
+        most_reads, most_writes = (max([tally[place] for tally in tallies]) for place in places[3:])
         rules.append(
             RuleCount(
                 steps,
                 applications,
-                applications * rule.reads + _wide(total, Tally.READS),
-                applications * rule.writes + _wide(total, Tally.WRITES),
-                rule.reads + total[Tally.MAX_READS] if steps else 0,
-                rule.writes + total[Tally.MAX_WRITES] if steps else 0,
+                applications * reads + more_reads,
+                applications * writes + more_writes,
+                reads + most_reads,
+                writes + most_writes,
             )
         )
-    top = heap[: Top.LENGTH].tolist()
-    firsts = {
-        name: heap[phase + Phase.FIRST_STEP] or UNLIMITED for name, phase in program.phases.items() if name
-    }
-    phases = {
-        name: (int(heap[program.phases[name] + Phase.STEPS]), int(heap[program.phases[name] + Phase.DEPTH]))
-        for name in sorted(firsts, key=firsts.__getitem__)
-    }
-    return Counters(
-        rules, phases, top[Top.ALL_PHASES + Phase.DEPTH], top[Top.PEAK_CELLS], _wide(top, Top.PEAK_OBJECTS)
-    )
+    named = [(name, phase) for name, phase in program.phases.items() if name]
+    named.sort(key=lambda pair: pair[1].first_step or UNLIMITED)
+    phases = {name: (phase.steps, phase.depth) for name, phase in named}
+    return Counters(rules, phases, engine.all_phases.depth, engine.peak_cells, _whole(engine.peak_objects))

@@ -1,23 +1,21 @@
 """Put the fault that stopped the kernel into words."""
 
-from psystem.engine.compiler.image import Site
+import struct
+
 from psystem.engine.compiler.program import Program
-from psystem.engine.layout import DRAFT_TAG, Cell, Fault, Rule, Top
-from psystem.engine.loading import WORD_BYTES, memory_error
-from psystem.engine.reading import read_vectors
-from psystem.engine.records import VECTOR_TAG, Words, decode_rows
+from psystem.engine.kernel.codes import POISON_TAG, Fault
+from psystem.engine.kernel.layout import Cell, Engine, Lane
+from psystem.engine.native.pointers import Words
+from psystem.engine.reading import vector_of
+from psystem.engine.records import VECTOR_TAG
 from psystem.errors import LimitError, RunError
-from psystem.model.terms import MAX_COUNT, Term, format_value
+from psystem.model.terms import LARGEST_NUMBER_HINT, MAX_COUNT, VECTOR_HINT, Term, Value, format_value
 from psystem.text.wording import shortened
 
-VECTOR_HINT = "Vectors have only +, -, ==, != and dot with a vector of the same length, norm, and p[1]."
 PROBLEMS: dict[int, tuple[str, str | None]] = {
     Fault.ZERO_DIVISION: ("divides by zero", None),
     Fault.NOT_A_NUMBER: ("computes something that is not a number", None),
-    Fault.TOO_LARGE: (
-        "computes a number that is too large",
-        "Numbers go up to about 1.8e308; the limit is fixed.",
-    ),
+    Fault.TOO_LARGE: ("computes a number that is too large", LARGEST_NUMBER_HINT),
     Fault.BAD_LOGARITHM: ("takes the logarithm of a number that is not above 0", None),
     Fault.BAD_INDEX: (
         "uses an index that has no value",
@@ -25,11 +23,12 @@ PROBLEMS: dict[int, tuple[str, str | None]] = {
     ),
     Fault.NEEDS_NUMBER: ("has a vector where it needs a number", VECTOR_HINT),
     Fault.NEEDS_VECTORS: ("needs two vectors of one length", VECTOR_HINT),
-    Fault.EMPTY_RANGE: ("takes the min or max of an empty range", None),
+    Fault.EMPTY_RANGE: ("takes the min, the max or the vector of an empty range", None),
     Fault.NO_VALUE: ("uses a variable that has no value", "The terms that would bind it have a count of 0."),
     Fault.BAD_RANGE: ("has a range whose ends are not whole numbers", None),
     Fault.LONG_RANGE: ("would go through too long a range", "Raise the limit with --max-expansion."),
     Fault.BAD_COUNT: ("computes a count that is not a whole number from 0 to 2^53", None),
+    Fault.BAD_WEIGHT: ("has a weight that is not a finite number above 0", None),
     Fault.AMBIGUOUS_SLOT: ("finds several different objects for one slot of an `each`", None),
     Fault.UNBOUNDED: ("could apply without end", "This instance takes no object that has a count."),
     Fault.NO_CHANNEL: (
@@ -43,53 +42,92 @@ PROBLEMS: dict[int, tuple[str, str | None]] = {
 }
 
 
-def _values(heap: Words, words: list[int]) -> tuple:
-    row = heap[words].reshape(1, -1)
-    return decode_rows(row, read_vectors(heap, 0) if (row >= VECTOR_TAG).any() else ())[0]
+def memory_error(limit: int, need: str = "The configuration needs more") -> LimitError:
+    return LimitError(
+        f"{need} than the {limit / 1e9:.3g} GB of memory that this run may take.",
+        hint="Use a smaller input, or raise --max-memory (by default 80% of what is available).",
+    )
 
 
-def _place(heap: Words, program: Program, cell: int) -> str:
-    step = f"in step {heap[Top.STEP] + 1}"
-    if cell == Top.WORLD:
+def _value(word: int) -> Value:
+    return vector_of(word) if word >= VECTOR_TAG else struct.unpack("d", struct.pack("q", word))[0]
+
+
+def _term(name: str, fields: Words, arity: int) -> Term:
+    return Term(name, tuple(_value(fields[position]) for position in range(arity)))
+
+
+def _place(engine: Engine, program: Program, cell: Cell) -> str:
+    step = f"in step {engine.step + 1}"
+    if cell == engine.world or not cell.label:
         return step
-    if cell == program.kinds.environment:
+    if cell == engine.environment:
         return f"{step}, in the environment"
-    sort = program.kinds.sorts[int(heap[cell + Cell.LABEL])]
-    label = Term(sort.name, _values(heap, list(range(cell + Cell.FIELDS, cell + Cell.FIELDS + sort.arity))))
-    return f"{step}, in cell {label}"
+    _, name, arity = program.kinds.key_at(cell.label.address)
+    return f"{step}, in cell {_term(name, cell.fields, arity)}"
 
 
-def describe_fault(heap: Words, program: Program) -> Exception:
-    fault, at, cell = (int(heap[field]) for field in (Top.FAULT, Top.FAULT_SITE, Top.FAULT_CELL))
-    step = heap[Top.STEP] + 1
-    if fault == Fault.NONE:
-        return IndexError("the kernel failed a bounds check")
-    if fault == Fault.ABANDONED:
-        return RunError(f"Step {step} was interrupted part of the way, so this run cannot go on.")
-    if fault == Fault.OUT_OF_MEMORY:
-        return memory_error(len(heap) * WORD_BYTES, f"Step {step} needs more")
-    if fault == Fault.TOO_MANY_CELLS:
-        return LimitError(
-            f"Step {step} would bring the cells to {at:,}, past the limit of {heap[Top.MAX_CELLS]:,}.",
-            hint="If the division is meant to go on so far, raise the limit with --max-cells.",
+def _circumstances(engine: Engine, program: Program, lane: Lane) -> str:
+    """The instance that was being applied, or else the object from which the rule was being matched."""
+    if not lane.instance:
+        role, name, arity = (
+            program.kinds.key_at(lane.bag.kind.address) if lane.row and lane.bag else ("", "", 0)
         )
-    if fault == Fault.OVERFLOW:
-        return LimitError(
-            f"The count of {program.kinds.sorts[at].name} overflows {_place(heap, program, cell)}.",
-            hint=f"Counts are exact up to {MAX_COUNT:,}. "
-            "No option lifts that; --max-steps stops the run before it.",
-        )
-    records = [rule.record for rule in program.rules]
-    site = program.image.sites.get(at) or Site(records.index(at), None, (), False)
-    rule = program.model.rules[site.rule]
-    place = _place(heap, program, int(heap[records[site.rule] + Rule.HOME]) if site.home_known else cell)
-    shown = {name: register for name, register in site.registers if name.isidentifier() and name[0] != "_"}
-    shown = {name: register for name, register in shown.items() if heap[register] < DRAFT_TAG}
-    values = zip(shown, _values(heap, list(shown.values())), strict=True)
-    if shown:
-        place += ", with " + ", ".join(f"{name} = {shortened(format_value(value))}" for name, value in values)
-    if rule.error is not None and fault in (Fault.REFUSED, Fault.UNBOUNDED):
+        anchor = f", for {shortened(str(_term(name, lane.row.fields, arity)))}" if role == "object" else ""
+        return _place(engine, program, lane.cell) + anchor
+    shape = program.shape_of[lane.rule.number]
+    words = {name: lane.instance.variables[position] for position, name in enumerate(shape.named)}
+    values = [
+        f"{name} = {shortened(format_value(_value(word)))}"
+        for name, word in words.items()
+        if name[0] != "_" and word < POISON_TAG
+    ]
+    return _place(engine, program, lane.instance.home) + (", with " + ", ".join(values) if values else "")
+
+
+def _rule_fault(engine: Engine, program: Program, lane: Lane) -> Exception:
+    rule, place = program.model.rules[lane.rule.number], _circumstances(engine, program, lane)
+    if rule.error is not None and lane.fault in (Fault.REFUSED, Fault.UNBOUNDED):
         return RunError(rule.error, hint=f'(Rule "{rule.name}" applied {place}.)')
-    problem, hint = PROBLEMS[fault]
-    error = LimitError if fault == Fault.LONG_RANGE else RunError
-    return error(f'rule "{rule.name}" {problem} {place}', site.span or rule.span, hint)
+    problem, hint = PROBLEMS[lane.fault]
+    error = LimitError if lane.fault == Fault.LONG_RANGE else RunError
+    return error(
+        f'rule "{rule.name}" {problem} {place}', program.catalogue.spans[lane.fault_detail] or rule.span, hint
+    )
+
+
+def describe_fault(engine: Engine, program: Program, memory: int) -> Exception:
+    """Lanes that stopped because another had failed say ABANDONED."""
+    lanes = [engine.lanes + number for number in range(engine.open_lanes)]
+    lane = min(lanes, key=lambda lane: (lane.fault == Fault.NONE, lane.fault == Fault.ABANDONED))
+    step, detail = engine.step + 1, lane.fault_detail
+    match lane.fault:
+        case Fault.NONE:
+            return IndexError("the kernel failed one of its own bounds checks")
+        case Fault.ABANDONED:
+            return RunError(f"Step {step} was interrupted part of the way, so this run cannot go on.")
+        case Fault.OUT_OF_MEMORY:
+            return (
+                memory_error(memory, f"Step {step} needs more") if engine.is_loaded else memory_error(memory)
+            )
+        case Fault.TOO_MANY_CELLS:
+            return LimitError(
+                f"Step {step} would bring the cells to {detail:,}, past the limit of {engine.max_cells:,}.",
+                hint="If the division is meant to go on so far, raise the limit with --max-cells.",
+            )
+        case Fault.TOO_MUCH_WORK:
+            rule = program.model.rules[lane.rule.number]
+            return LimitError(
+                f'Step {step} passed the limit of {detail:,} on its work, in rule "{rule.name}".',
+                rule.span,
+                "A guard that rejects most combinations of many objects is the usual cause. "
+                "Let the terms share a variable instead, or raise the limit with --max-work.",
+            )
+        case Fault.OVERFLOW:
+            _, name, _ = program.kinds.keys[detail]
+            return LimitError(
+                f"The count of {name} overflows {_place(engine, program, lane.cell)}.",
+                hint=f"Counts are exact up to {MAX_COUNT:,}. "
+                "No option lifts that; --max-steps stops the run before it.",
+            )
+    return _rule_fault(engine, program, lane)

@@ -1,95 +1,103 @@
-"""Put a program and a configuration into a new heap."""
+"""Put a configuration into a new engine."""
 
-import mmap
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
+from psystem.engine.compiler.goals import STATELESS, KindKey, link_key
+from psystem.engine.compiler.kinds import ENVIRONMENT_LABEL, WORLD_LABEL
 from psystem.engine.compiler.program import Program
-from psystem.engine.layout import ALL_ROOM, CACHE_LINE, UNLIMITED, Buffer, Cell, Kind, Top
-from psystem.engine.records import Snapshot, Words
-from psystem.errors import LimitError
+from psystem.engine.host import store_vectors
+from psystem.engine.kernel import entries
+from psystem.engine.kernel.codes import UNLIMITED
+from psystem.engine.kernel.layout import Engine, Product
+from psystem.engine.native.arrays import LentBuffer
+from psystem.engine.records import VECTOR_TAG, Snapshot, Words, encode_rows
+from psystem.model.model import Model
+from psystem.model.terms import Head, Term, Value
 
-WORD_BYTES = 8
-SMALL_HEAP = 4 << 20  # bytes; huge pages would only slow a small run's start
-
-
-def memory_error(limit: int, need: str = "The configuration needs more") -> LimitError:
-    return LimitError(
-        f"{need} than the {limit / 1e9:.3g} GB of memory that this run may take.",
-        hint="Use a smaller input, or raise --max-memory (by default 80% of what is available).",
-    )
+Call = Callable[..., int]
+"""Calls an entry of the kernel, and raises if that fails."""
 
 
-def _new_heap(size: int) -> Words:
-    """The system backs a page only once it is used, so the whole allowance is mapped at once."""
-    private = {"flags": mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS} if hasattr(mmap, "MAP_PRIVATE") else {}
-    try:
-        mapping = mmap.mmap(-1, size, **private)
-    except (OSError, OverflowError):
-        raise LimitError(
-            f"The system will not give {size / 1e9:.3g} GB.", hint="Lower --max-memory."
-        ) from None
-    with suppress(AttributeError, OSError, ValueError):  # only Linux has huge pages
-        mapping.madvise(mmap.MADV_HUGEPAGE, SMALL_HEAP)
-    return np.frombuffer(mapping, np.int64, size // WORD_BYTES)
-
-
-def _products(cells: Words | int, kind: int | Words, counts: Words | int, *fields: Words) -> Words:
-    table = np.empty((len(fields[0]), 3 + sum(part.shape[1] for part in fields)), np.int64)
+def _products(cells: Words | int, kind: int, counts: Words | int, *fields: Words) -> Words:
+    table = np.empty((len(fields[0]), Product.WORDS + sum(part.shape[1] for part in fields)), np.int64)
     table[:, 0], table[:, 1], table[:, 2] = cells, kind, counts
-    np.concatenate(fields, axis=1, out=table[:, 3:])
-    return table.ravel()
+    np.concatenate(fields, axis=1, out=table[:, Product.WORDS :])
+    return table
 
 
-def load_heap(program: Program, start: Snapshot, memory: int) -> Words:
-    """The cells are written in place. Their contents are staged, for the kernel's LOAD to deliver."""
-    image, kinds = program.image, program.kinds
-    kind_of = {sort: kinds.of(sort) for sort in start.tables}
-    for term in sorted(program.model.unlimited.terms, key=str):
-        kinds.staged += [kinds.environment, kinds.object(term), UNLIMITED, *map(image.word, term.fields)]
-    labels = [table[:, 0] for sort, table in start.tables.items() if sort.role == "label"]
-    ids = np.sort(np.concatenate([[0], *labels])).astype(np.int64)
-    addresses = image.here + (np.arange(len(ids)) - 1) * kinds.cell_length
-    addresses[0] = kinds.environment
-    end = image.here + (len(ids) - 1) * kinds.cell_length
-    staged = sum(table.size + 5 * len(table) for table in start.tables.values()) + len(kinds.staged)
-    vectors = [word for vector in image.vectors for word in (len(vector), *map(image.word, vector))]
-    if (end + staged + len(vectors) + CACHE_LINE) * WORD_BYTES > memory:
-        raise memory_error(memory)
+def _lend(call: Call, entry: Any, engine: Engine, tables: list[Words]) -> Words:
+    words = np.concatenate([np.empty(0, np.int64), *(table.ravel() for table in tables)])
+    lent = LentBuffer(words.ctypes.data, len(words))
+    call(entry, engine.lanes, lent.buffer)
+    return words
 
-    heap = _new_heap(memory)
-    heap[: image.here] = image.words
-    heap[addresses + Cell.ROOM], heap[addresses + Cell.CHANGES] = ALL_ROOM, 1
-    heap[addresses + Cell.ID] = ids
-    products, wakings = [np.array(kinds.staged, np.int64)], [np.empty(0, np.int64)]
-    for sort, table in start.tables.items():
-        kind, owners, counts, fields = kind_of[sort], table[:, 0], table[:, 1], table[:, 2:]
+
+def _fixed_rows(model: Model) -> dict[KindKey, list[tuple[Value, ...]]]:
+    """The environment's unlimited objects, and the channels in both directions."""
+    rows: dict[KindKey, list[tuple[Value, ...]]] = defaultdict(list)
+    for term in model.unlimited.terms:
+        rows["object", *term.head].append(term.fields)
+    channels: dict[tuple[Term, Term], float] = {}
+    for number, (source, target, state) in enumerate(model.initial.channels):
+        channels[source, target] = channels[target, source] = float(number) if state else STATELESS
+    for (source, target), channel in channels.items():
+        rows[link_key(source.head, target.head)].append((*source.fields, *target.fields, channel))
+    return rows
+
+
+def load(engine: Engine, program: Program, start: Snapshot, call: Call) -> None:
+    kinds, model = program.kinds, program.model
+    call(entries.start_engine, engine, kinds[WORLD_LABEL], kinds[ENVIRONMENT_LABEL])
+    call(entries.load_triggers, engine.lanes, kinds.records[0], len(kinds.keys))
+    numbers = {vector: number for number, vector in enumerate(start.vectors)}
+    fixed = {key: encode_rows(rows, numbers) for key, rows in _fixed_rows(model).items()}
+    firsts: list[tuple[int, Head, Words | None]] = []
+    for number, rule in enumerate(model.rules):
+        if rule.kind == "separate":
+            firsts += [(number, term.head, encode_rows([term.fields], numbers)) for term in rule.first.terms]
+            firsts += [(number, head, None) for head in rule.first.heads]
+    vector_words = np.array(store_vectors(engine.lanes, list(numbers), False), np.int64)
+
+    def stored(fields: Words) -> Words:
+        """With the kernel's words in place of the numbers of vectors."""
+        if not numbers:
+            return fields
+        is_vector, fields = fields >= VECTOR_TAG, fields.copy()
+        fields[is_vector] = vector_words[fields[is_vector] - VECTOR_TAG]
+        return fields
+
+    labels = {sort: table for sort, table in start.tables.items() if sort.role == "label"}
+    tables = [
+        _products(0, kinds.addresses[sort], rows[:, 0], stored(rows[:, 2:])) for sort, rows in labels.items()
+    ]
+    words, offset = _lend(call, entries.load_cells, engine, tables), 0
+    ids, addresses = [np.zeros(1, np.int64)], [np.array([engine.environment.address])]
+    for table in tables:
+        ids.append(table[:, 2])
+        addresses.append(words[offset : offset + table.size : table.shape[1]])
+        offset += table.size
+    order = np.argsort(np.concatenate(ids))
+    cell_ids, cells = np.concatenate(ids)[order], np.concatenate(addresses)[order]
+
+    tables = []
+    for key, rows in fixed.items():
+        holder, count = (engine.environment, UNLIMITED) if key[0] == "object" else (engine.world, 1)
+        tables.append(_products(holder.address, kinds.addresses[key], count, stored(rows)))
+    for sort, rows in start.tables.items():
+        kind, fields = kinds.addresses[sort], stored(rows[:, 2:])
         if sort.role == "state":
-            products.append(
-                _products(Top.WORLD, kind, 1, table[:, :1].astype(np.float64).view(np.int64), fields)
-            )
-            continue
-        cells = addresses[ids.searchsorted(owners)]
-        if sort.role == "object":
-            products.append(_products(cells, kind, counts, fields))
-            continue
-        heap[cells + Cell.LABEL] = kind
-        for position in range(sort.arity):
-            heap[cells + Cell.FIELDS + position] = fields[:, position]
-        products.append(_products(Top.WORLD, kind, 1, fields, cells[:, None]))
-        if born := image.words[kind + Kind.BORN]:
-            wakings.append(_products(cells, born, 0, fields[:, :0]))
+            channels = rows[:, :1].astype(np.float64).view(np.int64)
+            tables.append(_products(engine.world.address, kind, 1, channels, fields))
+        elif sort.role == "object":
+            tables.append(_products(cells[cell_ids.searchsorted(rows[:, 0])], kind, rows[:, 1], fields))
+    _lend(call, entries.load_objects, engine, tables)
 
-    for buffer, words in (
-        (Top.STAGED_VECTORS, np.array(vectors, np.int64)),
-        (Top.STAGED_PRODUCTS, np.concatenate(products)),
-        (Top.STAGED_WAKINGS, np.concatenate(wakings)),
-    ):
-        heap[buffer + Buffer.START], heap[buffer + Buffer.END] = end, end + len(words)
-        heap[end : end + len(words)] = words
-        end += len(words)
-    heap[Top.ARENA + Buffer.START] = heap[Top.ARENA + Buffer.END] = end - end % -CACHE_LINE
-    heap[Top.ARENA + Buffer.LIMIT] = len(heap)
-    heap[Top.STEP], heap[Top.NEXT_CELL], heap[Top.CELLS] = start.step, start.next_cell, len(ids) - 1
-    return heap
+    for number, head, row in firsts:
+        if ("object", *head) in kinds.addresses:
+            term = None if row is None else stored(row)
+            address = 0 if term is None else term.ctypes.data
+            call(entries.load_first, engine.lanes, program.rules[number], kinds["object", *head], address)

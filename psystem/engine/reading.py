@@ -1,125 +1,131 @@
-"""Read configurations and journals out of a heap."""
+"""Read configurations and journals out of an engine."""
 
+import ctypes
 from collections.abc import Container, Iterable, Iterator
 
 import numpy as np
 
 from psystem.engine.compiler.program import Program
-from psystem.engine.layout import UNLIMITED, Bag, Buffer, Cell, Kind, Row, Rule, Top
-from psystem.engine.records import Sort, Words
+from psystem.engine.kernel import entries
+from psystem.engine.kernel.layout import Engine, Vector
+from psystem.engine.kernel.tissue.vectors import ADDRESS
+from psystem.engine.loading import Call
+from psystem.engine.native.arrays import LentBuffer, RecordArray
+from psystem.engine.native.pointers import Buffer
+from psystem.engine.records import VECTOR_TAG, Sort, Vectors, Words
+
+APPLICATION_COLUMNS, CHANGE_COLUMNS = 5, 4  # before the variables, and before the fields
 
 
-def buffer_words(heap: Words, buffer: int) -> Words:
-    return heap[heap[buffer + Buffer.START] : heap[buffer + Buffer.END]]
-
-
-def bag_rows(heap: Words, bag: int, arity: int) -> Words:
-    width = Row.FIELDS + arity
-    first = heap[bag + Bag.ROWS]
-    return heap[first : first + heap[bag + Bag.SIZE] * width].reshape(-1, width)
+def vector_of(word: int) -> tuple[float, ...]:
+    vector = Vector(word & ADDRESS)
+    return tuple((ctypes.c_double * vector.size).from_address(vector.values.address)[:])
 
 
 def _channel_numbers(words: Words) -> Words:
     return words.view(np.float64).astype(np.int64)
 
 
-def read_vectors(heap: Words, first: int) -> list[tuple[float, ...]]:
-    """The vectors from that number on."""
-    words = buffer_words(heap, Top.VECTOR_VALUES)
-    offsets = bag_rows(heap, heap[Top.VECTORS], 1)[first:, Row.COUNT].tolist()
-    values = words.view(np.float64)
-    return [tuple(values[offset + 1 : offset + 1 + words[offset]].tolist()) for offset in offsets]
+class Reader:
+    def __init__(self, engine: Engine, program: Program, call: Call, vectors: Vectors) -> None:
+        self._engine, self._program, self._call = engine, program, call
+        self.vectors: list[tuple[float, ...]] = []
+        """Those that have been read so far, by number."""
+        self._numbers: dict[tuple[float, ...], int] = {}
+        self.number_vectors(vectors)
+        self._wanted: Container[str] | bool | None = False
 
+    def number_vectors(self, vectors: Iterable[tuple[float, ...]]) -> list[int]:
+        numbers = [self._numbers.setdefault(vector, len(self._numbers)) for vector in vectors]
+        if len(self._numbers) > len(self.vectors):
+            self.vectors = list(self._numbers)
+        return numbers
 
-def _rows_of(heap: Words, bags: Words) -> tuple[Words, Words]:
-    """The address of every counted row of these bags, and the position in `bags` of its own."""
-    sizes = heap[bags + Bag.SIZE]
-    owners = np.repeat(np.arange(len(bags)), sizes)
-    rows = np.arange(len(owners)) - (np.cumsum(sizes) - sizes)[owners]
-    rows *= heap[bags + Bag.WIDTH][owners]
-    rows += heap[bags + Bag.ROWS][owners]
-    counts = heap[rows + Row.COUNT]
-    counted = (counts != 0) & (counts != UNLIMITED)
-    return rows[counted], owners[counted]
+    def _drain(self, buffers: Buffer) -> Iterator[tuple[int, Words]]:
+        """Each buffer's address and words, with vectors by their numbers."""
+        lane = self._engine.lanes
+        words = np.empty(self._call(entries.drain, lane, buffers, 0), np.int64)
+        self._call(entries.drain, lane, buffers, words.ctypes.data)
+        offset = 0
+        while offset < len(words):
+            address, length = words[offset : offset + 2].tolist()
+            yield address, words[offset + 2 : offset + 2 + length]
+            offset += 2 + length
 
+    def _number(self, fields: Iterable[Words]) -> None:
+        """Put numbers in place of the vectors' addresses. New ones are numbered in order of value."""
+        found = [
+            (table, is_vector) for table in fields if table.size and (is_vector := table >= VECTOR_TAG).any()
+        ]
+        if not found:
+            return
+        words = np.unique(np.concatenate([table[is_vector] for table, is_vector in found]))
+        vectors = list(map(vector_of, words.tolist()))
+        self.number_vectors(sorted(vector for vector in vectors if vector not in self._numbers))
+        numbers = VECTOR_TAG + np.array(self.number_vectors(vectors), np.int64)
+        for table, is_vector in found:
+            table[is_vector] = numbers[words.searchsorted(table[is_vector])]
 
-def _table(heap: Words, owners: Words, counts: Words | int, fields: Words, arity: int) -> Words:
-    table = np.empty((len(owners), 2 + arity), np.int64)
-    table[:, 0], table[:, 1] = owners, counts
-    for position in range(arity):
-        table[:, 2 + position] = heap[position:][fields]
-    return table
+    def tables(self, ids: Iterable[int] | None, names: Container[str] | None) -> dict[Sort, Words]:
+        """If given, only the cells with these ids and the objects with these names. States always come."""
+        kinds, engine = self._program.kinds, self._engine
+        if names != self._wanted:
+            self._wanted = names if names is None else False
+            for key in kinds.keys:
+                kinds[key].wanted = key[0] == "state" or (
+                    key[0] == "object" and (names is None or key[1] in names)
+                )
+        chosen = None if ids is None else np.sort(np.fromiter([engine.world.id, *ids], np.int64))
+        lent = None if chosen is None else LentBuffer(chosen.ctypes.data, len(chosen))
+        filled = RecordArray(Buffer, 1)
+        self._call(entries.take_snapshot, engine.lanes, lent.buffer if lent else 0, filled[0])
+        tables = {}
+        for address, words in sorted(self._drain(filled[0]), key=lambda pair: pair[0]):
+            sort = Sort(*kinds.key_at(address))  # type: ignore[arg-type]
+            table = words.reshape(-1, 2 + sort.arity + (sort.role == "state"))
+            if sort.role == "state":
+                table[:, 0] = _channel_numbers(table[:, 2])
+                table = np.delete(table, 2, axis=1)
+            tables[sort] = table
+        self._number(table[:, 2:] for table in tables.values())
+        return tables
 
-
-def _groups(keys: Words) -> Iterator[tuple[int, slice]]:
-    """The runs of equal keys."""
-    starts = np.flatnonzero(np.diff(keys, prepend=-1)).tolist()
-    return zip(keys[starts].tolist(), map(slice, starts, [*starts[1:], None]), strict=False)
-
-
-def read_tables(
-    heap: Words, program: Program, ids: Iterable[int] | None, names: Container[str] | None
-) -> dict[Sort, Words]:
-    """Only the cells with these ids and the objects with these names, if given. States are always read."""
-    sorts, tables = program.kinds.sorts, {}
-
-    def in_world(role: str) -> tuple[Words, Words]:
-        kinds = np.array([kind for kind, sort in sorts.items() if sort.role == role], np.int64)
-        rows, owners = _rows_of(heap, heap[Top.WORLD + heap[kinds + Kind.SLOT]])
-        return rows + Row.FIELDS, kinds[owners]
-
-    fields, kinds = in_world("state")
-    for kind, part in _groups(kinds):
-        channels = _channel_numbers(heap[fields[part]])
-        tables[sorts[kind]] = _table(heap, channels, 1, fields[part] + 1, sorts[kind].arity)
-    fields, kinds = in_world("label")
-    cells = np.append(heap[fields + heap[kinds + Kind.ARITY] - 1], program.kinds.environment)
-    if ids is not None:
-        cells = cells[np.isin(heap[cells + Cell.ID], np.fromiter(ids, np.int64))]
-    labelled = cells[cells != program.kinds.environment]
-    for kind, part in _groups(heap[labelled + Cell.LABEL]):
-        alike = labelled[part]
-        tables[sorts[kind]] = _table(heap, heap[alike + Cell.ID], 1, alike + Cell.FIELDS, sorts[kind].arity)
-    for kind, sort in sorts.items():
-        if sort.role != "object" or (names is not None and sort.name not in names):
-            continue
-        bags = heap[cells + heap[kind + Kind.SLOT]]
-        if heap[bags + Bag.SIZE].any():
-            rows, owners = _rows_of(heap, bags)
-            ids_of_rows = heap[cells + Cell.ID][owners]
-            tables[sort] = _table(heap, ids_of_rows, heap[rows + Row.COUNT], rows + Row.FIELDS, sort.arity)
-    return {sort: table for sort, table in tables.items() if len(table)}
+    def journals(self) -> tuple[dict[int, Words], dict[Sort, Words]]:
+        """Applications and changes, as in Journal. Rows of a step that was not completed are dropped."""
+        applications, changes, program, last_step = {}, {}, self._program, self._engine.step
+        for address, words in sorted(self._drain(self._engine.journals), key=lambda pair: pair[0]):
+            if 0 <= (number := program.rules.number_at(address)) < len(program.model.rules):
+                kept = program.shape_of[number].variables
+                order = [
+                    APPLICATION_COLUMNS + kept.index(name) for name in program.model.rules[number].variables
+                ]
+                rows = _completed(words, APPLICATION_COLUMNS + len(kept), last_step)
+                if order != list(range(APPLICATION_COLUMNS, rows.shape[1])):
+                    rows = np.ascontiguousarray(rows[:, [*range(APPLICATION_COLUMNS), *order]])
+                applications[number] = rows
+                continue
+            sort = Sort(*program.kinds.key_at(address))  # type: ignore[arg-type]
+            rows = _completed(words, CHANGE_COLUMNS + sort.arity + (sort.role != "object"), last_step)
+            if sort.role == "state":
+                rows[:, 2] = _channel_numbers(rows[:, CHANGE_COLUMNS])
+            changes[sort] = (
+                rows
+                if sort.role == "object"
+                else np.delete(rows, CHANGE_COLUMNS if sort.role == "state" else -1, axis=1)
+            )
+        self._engine.journal_words = 0
+        self._number(
+            [
+                *(rows[:, APPLICATION_COLUMNS:] for rows in applications.values()),
+                *(rows[:, CHANGE_COLUMNS:] for rows in changes.values()),
+            ]
+        )
+        return (
+            {number: rows for number, rows in applications.items() if len(rows)},
+            {sort: rows for sort, rows in changes.items() if len(rows)},
+        )
 
 
 def _completed(words: Words, width: int, last_step: int) -> Words:
     rows = words.reshape(-1, width)
     return rows[rows[:, 0] <= last_step] if rows[-1, 0] > last_step else rows
-
-
-def drain_journals(
-    heap: Words, program: Program, rule_numbers: dict[int, int]
-) -> tuple[dict[int, Words], dict[Sort, Words]]:
-    """Applications and changes, as in Journal. Rows of a step that was not completed are dropped."""
-    applications, changes = {}, {}
-    journals = np.sort(buffer_words(heap, Top.JOURNALS))
-    starts, ends, last_step = heap[journals + Buffer.START], heap[journals + Buffer.END], int(heap[Top.STEP])
-    heap[journals + Buffer.END] = starts
-    for journal, start, end in zip(journals.tolist(), starts.tolist(), ends.tolist(), strict=True):
-        words, number = heap[start:end], rule_numbers.get(journal - Rule.JOURNAL)
-        if number is not None:
-            rows = _completed(words, 5 + len(program.model.rules[number].variables), last_step)
-            if len(rows):
-                applications[number] = rows.copy()
-            continue
-        sort = program.kinds.sorts[journal - Kind.JOURNAL]
-        rows = _completed(words, 4 + sort.arity + (sort.role != "object"), last_step)
-        if not len(rows):
-            continue
-        if sort.role == "state":
-            rows[:, 2] = _channel_numbers(rows[:, 4])
-            changes[sort] = np.delete(rows, 4, axis=1)
-        else:
-            changes[sort] = rows[:, : 4 + sort.arity].copy()
-    heap[Top.JOURNALS + Buffer.END] = heap[Top.JOURNALS + Buffer.START]
-    heap[Top.JOURNAL_WORDS] = 0
-    return applications, changes

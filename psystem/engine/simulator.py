@@ -3,32 +3,102 @@
 import hashlib
 import threading
 from collections.abc import Callable, Container, Iterable
-from functools import cached_property
 from typing import Any
 
 from psystem.engine.compiler.program import Program
 from psystem.engine.counters import Counters, read_counters
-from psystem.engine.faults import describe_fault
-from psystem.engine.instructions import Command
-from psystem.engine.layout import UNLIMITED, Stop, Top
-from psystem.engine.loading import load_heap, memory_error
-from psystem.engine.native import kernel
-from psystem.engine.reading import drain_journals, read_tables, read_vectors
-from psystem.engine.records import Journal, Snapshot
+from psystem.engine.faults import describe_fault, memory_error
+from psystem.engine.host import Chunks, Host
+from psystem.engine.kernel import entries
+from psystem.engine.kernel.codes import UNLIMITED, Stop
+from psystem.engine.kernel.layout import Engine, Lane
+from psystem.engine.loading import load
+from psystem.engine.native.arrays import RecordArray
+from psystem.engine.native.library import library
+from psystem.engine.native.pointers import Pointer
+from psystem.engine.reading import Reader
+from psystem.engine.records import Journal, Snapshot, Vectors
 from psystem.errors import RunError
 from psystem.garbage import collector_paused
-from psystem.limits import Limits, available_memory
+from psystem.limits import DEFAULT_WORK, WORK_FOR_OBJECT, Limits, usable_cores
 from psystem.model.model import Model
 
-OBJECT_BYTES = 48  # a row of two fields, and its share of a bag's spare room
-MEMORY_SHARE = 0.8
+OBJECT_BYTES = 24  # a row of two fields
+MOST_THREADS = 256
+PARALLEL_FROM = 256
+"""Fresh rows, or instances, for each thread. Less is quicker on one."""
+MOST_TO_LIST = 128
+"""Partial matches from one anchor. Beyond that, its instances are sampled."""
 TICK = 0.1  # seconds between reports of progress
 TICKS_PER_JOURNAL = 5
 PATIENCE = 0.5  # seconds for the step under way to end after Ctrl-C
 
 
+class Core:
+    """An engine with all the memory that it points to."""
+
+    def __init__(self, model: Model, start: Snapshot, limits: Limits) -> None:
+        most = 1 if model.semantics.mode == "sequential" else MOST_THREADS
+        threads = min(limits.threads or usable_cores(), most)
+        self._records = RecordArray(Engine, 1), RecordArray(Lane, threads)
+        self.engine = engine = self._records[0][0]
+        engine.lanes, engine.lane_count, engine.parallel_from = self._records[1][0], threads, PARALLEL_FROM
+        engine.most_to_list = MOST_TO_LIST
+        engine.fresh_lanes = engine.owners = engine.is_new = engine.is_consistent = 1
+        engine.max_cells, engine.max_range = min(limits.cells, UNLIMITED), min(limits.expansion, UNLIMITED)
+        engine.max_work = min(limits.work or DEFAULT_WORK, UNLIMITED // 2)
+        engine.work_for_row = 0 if limits.work else WORK_FOR_OBJECT
+        engine.step, engine.clock, engine.next_cell = start.step, 1, start.next_cell
+        self.chunks = Chunks(limits.memory)
+        need = (model.peak_objects or 0) * OBJECT_BYTES
+        if need > self.chunks.limit_for(need):
+            problem = f"This input is too large: the model's {model.peak_objects:,.0f} objects need more"
+            raise memory_error(self.chunks.limit_for(need), problem)
+        self.program = Program(model, engine, start.tables)
+        self.host = Host(engine, self.program.catalogue, self.chunks)
+
+    def save(self) -> Callable[[], None]:
+        """Gives a function that puts every byte back as it is now."""
+        program, mappings = self.program, self.chunks.save()
+        arrays: list[RecordArray[Any]] = [
+            *self._records,
+            program.kinds.records,
+            program.rules,
+            program.phase_records,
+        ]
+        memories: list[Any] = [*mappings.values(), *(array.memory for array in arrays)]
+        saved = [(memory, bytes(memory)) for memory in memories]
+
+        def restore() -> None:
+            self.chunks.restore(mappings)
+            for memory, content in saved:
+                memory[:] = content
+            program.catalogue.forget_last_run()
+
+        return restore
+
+    def read(self, entry: Callable[..., Any], *arguments: int | Pointer) -> int:
+        self.chunks.is_for_reading = True
+        try:
+            return self.call(entry, *arguments)
+        finally:
+            self.chunks.is_for_reading = False
+
+    def call(self, entry: Callable[..., Any], *arguments: int | Pointer) -> int:
+        result = library().call(entry, *arguments)
+        if result is None:
+            self.host.join_helpers()
+            fault = describe_fault(self.engine, self.program, self.chunks.limit_for(UNLIMITED))
+            raise (
+                fault
+                if self.host.error is None or isinstance(self.host.error, MemoryError)
+                else self.host.error
+            )
+        return result
+
+
 class Simulator:
-    """One seed gives one computation, however it is cut into advances, and whether or not it is recorded."""
+    """One seed gives one computation, however it is cut into advances, recorded, or shared among threads."""
 
     @collector_paused()
     def __init__(
@@ -40,41 +110,57 @@ class Simulator:
         record: bool = False,
         limits: Limits = Limits(),
         tally: dict[str, Any] | None = None,
+        restartable: bool = False,
     ) -> None:
-        memory = limits.memory or int(available_memory() * MEMORY_SHARE)
-        if (model.peak_objects or 0) * OBJECT_BYTES > memory:
-            raise memory_error(
-                memory, f"This input is too large: the model's {model.peak_objects:,.0f} objects need more"
-            )
         self.model, self.record = model, record
-        self._enter = kernel()
         start = start or Snapshot.of(model.initial)
         self._channels, self._earlier = start.channels, tally
-        self._program = Program(model, start)
-        self._heap = load_heap(self._program, start, memory)
-        self._heap[Top.MAX_CELLS] = min(limits.cells, UNLIMITED)
-        self._heap[Top.MAX_RANGE] = min(limits.expansion, UNLIMITED)
-        digest = hashlib.blake2b(f"{seed} {start.step}".encode(), digest_size=8).digest()
-        self._heap[Top.RANDOM_KEY] = int.from_bytes(digest, "little", signed=True)
-        self._vectors: list[tuple[float, ...]] = []
-        self._journalled_vectors, self._journalled_step = 0, start.step
-        self._error: Exception | None = None
-        if not self._enter(self._heap.ctypes.data, Command.LOAD, 0):
-            raise describe_fault(self._heap, self._program)
+        self._core = core = Core(model, start, limits)
+        self._engine, self._first_vectors = core.engine, start.vectors
+        load(core.engine, core.program, start, core.call)
+        core.engine.is_loaded = 1
+        self._restore = core.save() if restartable else None
+        self._begin(seed)
+
+    def _begin(self, seed: int) -> None:
+        engine, core = self._engine, self._core
+        digest = hashlib.blake2b(f"{seed} {engine.step}".encode(), digest_size=8).digest()
+        engine.seed = engine.stream[0] = int.from_bytes(digest, "little", signed=True)
+        self._reader = Reader(engine, core.program, core.read, self._first_vectors)
+        self._journalled_vectors, self._journalled_step = 0, engine.step
+        self._error: BaseException | None = None
         self.advance(0)
+
+    def restart(self, seed: int) -> None:
+        """As a new Simulator with that seed, but much sooner. It must have been made `restartable`."""
+        assert self._restore
+        self._restore()
+        self._begin(seed)
 
     @property
     def steps(self) -> int:
-        return int(self._heap[Top.STEP])
+        return self._engine.step
 
     @property
     def halted(self) -> bool:
-        return bool(self._heap[Top.HALTED])
+        return bool(self._engine.halted)
 
     @property
     def work(self) -> int:
         """How many distinct objects the applications have taken, whatever their counts."""
-        return int(self._heap[Top.TAKEN_ROWS])
+        return self._engine.taken_rows
+
+    @property
+    def effort(self) -> int:
+        """The rows, candidates and values of ranges gone through so far, as `Limits.work` counts them."""
+        engine = self._engine
+        unspent = sum((engine.lanes + number).fuel for number in range(engine.open_lanes))
+        return engine.earlier_work + engine.work.value - unspent
+
+    @property
+    def memory(self) -> int:
+        """The bytes that the kernel holds now."""
+        return self._core.chunks.size
 
     def advance(self, steps: int | None, progress: Callable[[int], None] | None = None) -> None:
         """Take up to that many steps, or with None go on to the halt.
@@ -84,24 +170,24 @@ class Simulator:
         last_step = UNLIMITED if steps is None else min(self.steps + steps, UNLIMITED)
         try:
             if self._error is None:
-                self._heap[Top.RECORDING], self._heap[Top.STOP] = self.record, Stop.NO
+                self._engine.recording, self._engine.stop.value = self.record, Stop.NO
                 self._run_kernel(last_step, progress)
         finally:
             if not self.record:
                 self._journalled_step = self.steps
         # The kernel selects a step ahead. A fault there waits until that step is asked for.
-        if self._error is not None and (self.steps < last_step or not self._heap[Top.CONSISTENT]):
+        if self._error is not None and (self.steps < last_step or not self._engine.is_consistent):
             raise self._error
 
     def _run_kernel(self, last_step: int, progress: Callable[[int], None] | None) -> None:
         """The kernel runs in a thread, so that this one can report progress and hear Ctrl-C."""
-        heap, finished = self._heap, threading.Event()
+        engine, finished = self._engine, threading.Event()
 
         def work() -> None:
             try:
-                if not self._enter(heap.ctypes.data, Command.ADVANCE, last_step):
-                    self._error = describe_fault(heap, self._program)
-            except Exception as error:
+                self._core.call(entries.advance, engine, last_step)
+                self._core.host.join_helpers()
+            except BaseException as error:
                 self._error = error
             finished.set()
 
@@ -111,42 +197,37 @@ class Simulator:
             while not finished.wait(TICK):
                 ticks += 1
                 if self.record and ticks >= TICKS_PER_JOURNAL:
-                    heap[Top.STOP] = Stop.AFTER_STEP
+                    engine.stop.value = Stop.AFTER_STEP
                 if progress:
                     progress(self.steps)
         except BaseException:
-            heap[Top.STOP] = Stop.AFTER_STEP
+            engine.stop.value = Stop.AFTER_STEP
             if not finished.wait(PATIENCE):
-                heap[Top.STOP] = Stop.NOW
+                engine.stop.value = Stop.NOW
                 finished.wait()
             raise
 
-    def _known_vectors(self) -> list[tuple[float, ...]]:
-        self._vectors += read_vectors(self._heap, len(self._vectors))
-        return self._vectors
+    def number_vectors(self, vectors: Vectors) -> None:
+        """Before anything is read: give these vectors the first numbers, as a trace of this run does."""
+        self._reader.number_vectors(vectors)
 
     def snapshot(self, cells: Iterable[int] | None = None, names: Container[str] | None = None) -> Snapshot:
         """The configuration now; if given, only the cells with these ids and the objects with these names."""
-        if not self._heap[Top.CONSISTENT]:
+        if not self._engine.is_consistent:
             raise RunError(f"Step {self.steps + 1} failed half-way, so there is no configuration to show.")
-        tables = read_tables(self._heap, self._program, cells, names)
-        next_cell = int(self._heap[Top.NEXT_CELL])
-        return Snapshot(self.steps, tables, list(self._known_vectors()), self._channels, next_cell)
-
-    @cached_property
-    def _rule_numbers(self) -> dict[int, int]:
-        return {rule.record: number for number, rule in enumerate(self._program.rules)}
+        tables = self._reader.tables(cells, names)
+        return Snapshot(self.steps, tables, self._reader.vectors, self._channels, self._engine.next_cell)
 
     def take_journal(self) -> Journal:
         """The steps recorded since the last call. Take it before advancing without recording."""
-        applications, changes = drain_journals(self._heap, self._program, self._rule_numbers)
-        vectors = self._known_vectors()[self._journalled_vectors :]
+        applications, changes = self._reader.journals()
+        vectors = self._reader.vectors[self._journalled_vectors :]
         journal = Journal(self._journalled_step + 1, self.steps, applications, changes, vectors)
-        self._journalled_vectors, self._journalled_step = len(self._vectors), self.steps
+        self._journalled_vectors, self._journalled_step = len(self._reader.vectors), self.steps
         return journal
 
     def counters(self) -> Counters:
-        counters = read_counters(self._heap, self._program)
+        counters = read_counters(self._engine, self._core.program)
         return counters.after(self._earlier) if self._earlier else counters
 
     def tally(self) -> dict[str, Any]:

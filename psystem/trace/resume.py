@@ -78,6 +78,7 @@ def replay(trace: Trace, model: Model, seed: int, end: Snapshot, limits: Limits)
     if trace.work is None or max(trace.work, trace.steps) > MOST_WORK_TO_REPLAY:
         return None
     simulator = Simulator(model, seed, limits=limits)
+    simulator.number_vectors(end.vectors)
     try:
         simulator.advance(trace.steps)
     except RunError:

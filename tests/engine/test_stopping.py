@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 import psystem
-from psystem.engine.layout import Top
 from psystem.run import run as runs
 
 PSYSTEM = [sys.executable, "-c", "import sys; from psystem.cli.main import main; sys.exit(main())"]
@@ -100,8 +99,8 @@ def test_ctrl_c_reports_where_it_got_to(cli, one_cell, rule):
 
 
 @pytest.mark.skipif(not os.environ.get("NUMBA_BOUNDSCHECK"), reason="needs NUMBA_BOUNDSCHECK=1")
-def test_the_bounds_check_catches_a_wild_address(one_cell):
+def test_the_bounds_check_catches_a_null_address(one_cell):
     run = psystem.load(one_cell("a", "a -> a")).run(max_steps=1)
-    run.simulator._heap[Top.POOL] = 10**7
+    run.simulator._engine.lanes.tallies = 8
     with pytest.raises(IndexError, match="bounds"):
         run.advance(5)

@@ -1,1 +1,1 @@
-"""Model -> the words that the kernel interprets."""
+"""A Model -> the kernel's records and plans. Families stay unexpanded, and plans are written on demand."""

@@ -1,33 +1,37 @@
 """A rule's left side as a list of things to find."""
 
-from collections.abc import Set
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from psystem.engine.compiler.kinds import Kinds
 from psystem.engine.compiler.names import Names
+from psystem.language.notation.expression_parser import ANONYMOUS
 from psystem.model.model import Model
-from psystem.model.syntax import Counted, Each, Expression, Name, Number, Pattern, Terms, Wildcard
-from psystem.model.terms import ENVIRONMENT, Head, Term
+from psystem.model.syntax import Counted, Each, Expression, Name, Pattern, Terms, Wildcard
+from psystem.model.terms import ENVIRONMENT, Head
 
 HOME, OTHER, WORLD = 0, 1, 2
-"""Where a goal is looked for. The first two are also offsets from Rule.HOME."""
+"""Where a goal is looked for."""
 
-CHANNEL = Name("the channel")
+CHANNEL = "the channel"
+"""A hidden variable, for its number."""
 STATELESS = -1.0
+
+KindKey = tuple[str, str, int]
+"""A role, a name and an arity. The roles are a Sort's, and `link` for the channels between labels."""
 
 
 class Use(Enum):
     TAKE = auto()
     PROMOTE = auto()
     INHIBIT = auto()
-    LOOK = auto()
+    LABEL = auto()
+    LINK = auto()
 
 
 @dataclass(eq=False, slots=True)
 class Goal:
     side: int
-    kind: int
+    kind: KindKey
     term: Counted
     use: Use
     count: int | None = 1
@@ -36,6 +40,8 @@ class Goal:
     endless: bool = False
     """The environment has every such object without end."""
     maybe_endless: bool = False
+    unnamed: frozenset[str] = frozenset()
+    """A promoter's variables for `_`. Objects that differ only in these make one instance."""
 
     @property
     def fields(self) -> tuple[Expression, ...]:
@@ -43,84 +49,80 @@ class Goal:
 
     @property
     def is_plain(self) -> bool:
-        """Every instance has one row for it, so a row can bind its variables."""
-        return self.each is None and self.count is not None
-
-    def outline(self, names: Names, known: Set[str]) -> "Goal":
-        """As something to look at: only the fields that use known names and no index of its `each`."""
-        indices = {part.index for part in self.each.ranges} if self.each else set()
-        known = known - indices
-        fields = tuple(field if names.free(field, indices) <= known else Wildcard() for field in self.fields)
-        term = Counted(replace(self.term.pattern, fields=fields), span=self.term.span)
-        return replace(self, term=term, use=Use.LOOK, count=1, each=None)
+        """Every instance has one row for it, and another row makes another instance."""
+        irregular = self.each or self.count is None or self.maybe_endless or self.unnamed
+        return not irregular and self.use is not Use.INHIBIT
 
 
-class Surroundings:
-    """What goals need to know of the whole model."""
-
-    def __init__(self, model: Model, kinds: Kinds) -> None:
-        self.kinds = kinds
-        self.endless = model.unlimited.heads
-        self.maybe_endless = self.endless | {term.head for term in model.unlimited.terms}
-        self.has_channels = model.channels is not None
-        self.channels: dict[tuple[Term, Term], float] = {}
-        for number, (source, target, state) in enumerate(model.initial.channels):
-            self.channels[source, target] = self.channels[target, source] = (
-                float(number) if state else STATELESS
-            )
-
-    def goals(self, names: Names) -> list[Goal]:
-        rule = names.rule
-        goals = self._terms(names, rule.takes, HOME, Use.TAKE)
-        goals += self._terms(names, rule.takes_other, OTHER, Use.TAKE)
-        goals += self._terms(names, rule.promoters, HOME, Use.PROMOTE)
-        goals += self._terms(names, rule.inhibitors, HOME, Use.INHIBIT)
-        if rule.state:
-            channel = self.channel(names)
-            state = Counted(replace(rule.state[0], fields=(channel, *rule.state[0].fields)))
-            goals.append(Goal(WORLD, self.kinds.state(rule.state[0].head), state, Use.TAKE))
-            if channel is CHANNEL:
-                goals.append(self.link(names, CHANNEL))
-        return goals
-
-    def channel(self, names: Names) -> Expression:
-        """The number of the rule's channel, which is a variable unless its labels are fixed."""
-        ends = [Term(end.name, tuple(map(names.constant, end.fields))) for end in names.rule.labels]  # type: ignore[arg-type]
-        number = self.channels.get((ends[0], ends[1]))
-        return CHANNEL if number is None else Number(number)
-
-    def link(self, names: Names, channel: Expression) -> Goal:
-        home, other = names.rule.labels
-        term = Counted(Pattern("link", (*home.fields, *other.fields, channel)))
-        return Goal(WORLD, self.kinds.link(home.head, other.head), term, Use.LOOK)
-
-    def _terms(self, names: Names, terms: Terms, side: int, use: Use) -> list[Goal]:
-        goals = []
-        for item in terms:
-            each = item if isinstance(item, Each) else None
-            indices = [part.index for part in each.ranges] if each else ()
-            outside = is_environment(names.rule.labels[side].head)
-            for term in item.terms if isinstance(item, Each) else (item,):
-                goal = Goal(
-                    side, self.kinds.object(term.pattern), term, use, names.count(term, indices), each
-                )
-                if outside:
-                    goal.endless = term.pattern.head in self.endless
-                    goal.maybe_endless = term.pattern.head in self.maybe_endless
-                if goal.count != 0:
-                    goals.append(goal)
-        return goals
+def object_key(pattern: Pattern) -> KindKey:
+    return "object", pattern.name, len(pattern.fields)
 
 
-def is_environment(label: Head) -> bool:
-    return label == (ENVIRONMENT.name, 0)
+def label_key(label: Pattern) -> KindKey:
+    return "label", label.name, len(label.fields)
 
 
-def is_needed(goal: Goal, names: Names) -> bool:
-    """Whether every instance needs a counted object for this goal."""
-    if goal.use in (Use.INHIBIT, Use.LOOK) or goal.maybe_endless or goal.count is None:
-        return False
-    return goal.each is None or bool(names.slots(goal.each))
+def state_key(state: Pattern) -> KindKey:
+    return "state", state.name, len(state.fields)
+
+
+def link_key(source: tuple[str, int], target: tuple[str, int]) -> KindKey:
+    """Its fields are those of the two labels, and the channel's number."""
+    return "link", f"{source[0]}/{source[1]} {target[0]}", source[1] + target[1]
+
+
+def is_environment(label: Pattern) -> bool:
+    return label.name == ENVIRONMENT.name and not label.fields
+
+
+def in_channel(state: Pattern) -> Counted:
+    return Counted(replace(state, fields=(Name(CHANNEL), *state.fields)))
+
+
+def link_goal(home: Pattern, other: Pattern, channel: Expression) -> Goal:
+    term = Counted(Pattern("channel", (*home.fields, *other.fields, channel)))
+    return Goal(WORLD, link_key(home.head, other.head), term, Use.LINK)
+
+
+def _object_goals(
+    names: Names, model: Model, partly_endless: set[Head], terms: Terms, side: int, use: Use
+) -> list[Goal]:
+    goals, outside = [], is_environment(names.rule.labels[side]) if terms else False
+    for item in terms:
+        each = item if isinstance(item, Each) else None
+        indices = [part.index for part in each.ranges] if each else ()
+        for term in item.terms if isinstance(item, Each) else (item,):
+            goal = Goal(side, object_key(term.pattern), term, use, names.count(term, indices), each)
+            if outside:
+                goal.endless = term.pattern.head in model.unlimited.heads
+                goal.maybe_endless = goal.endless or term.pattern.head in partly_endless
+            if use is Use.PROMOTE:
+                goal.unnamed = frozenset(filter(ANONYMOUS.fullmatch, names.bare(goal.fields)))
+            if goal.count != 0:
+                goals.append(goal)
+    return goals
+
+
+def goals_of(names: Names, model: Model, partly_endless: set[Head]) -> list[Goal]:
+    """A cell that needs no plain object is a goal itself, so that a new one can start a match."""
+    rule = names.rule
+    goals = _object_goals(names, model, partly_endless, rule.takes, HOME, Use.TAKE)
+    goals += _object_goals(names, model, partly_endless, rule.takes_other, OTHER, Use.TAKE)
+    if rule.state and rule.other:
+        goals.append(Goal(WORLD, state_key(rule.state[0]), in_channel(rule.state[0]), Use.TAKE))
+        goals.append(link_goal(rule.home, rule.other, Name(CHANNEL)))
+    goals += _object_goals(names, model, partly_endless, rule.promoters, HOME, Use.PROMOTE)
+    for side, label in enumerate(rule.labels):
+        if not is_environment(label) and not any(goal.side == side and goal.is_plain for goal in goals):
+            goals.append(label_goal(label, side))
+    return goals + _object_goals(names, model, partly_endless, rule.inhibitors, HOME, Use.INHIBIT)
+
+
+def label_goal(label: Pattern, side: int) -> Goal:
+    """Its rows are the world's, and end with the cell."""
+    return Goal(
+        side, label_key(label), Counted(replace(label, fields=(*label.fields, Wildcard()))), Use.LABEL
+    )
 
 
 def may_overlap(goals: list[Goal]) -> bool:

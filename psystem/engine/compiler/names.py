@@ -5,10 +5,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from psystem.errors import PSystemError
 from psystem.language.evaluation.evaluator import Evaluator
 from psystem.model.model import Param, Rule
-from psystem.model.syntax import Binary, Counted, Each, Expression, Index, Name, Node, Number, Reduction
-from psystem.model.tree import children
+from psystem.model.record import record
+from psystem.model.syntax import Binary, Counted, Each, Expression, Name, Node, Number, Reduction, Wildcard
+from psystem.model.tree import children, slot_of
 
 NO_NAMES: frozenset[str] = frozenset()
+
+
+@record
+class RuleConstant(Number):
+    """A number in a field of rules that share their plans. `value` is its place among their constants."""
 
 
 class Names:
@@ -18,6 +24,7 @@ class Names:
         self.params = params
         self.evaluator = Evaluator(params, rule.lets) if rule.lets else evaluator
         self._mentioned: dict[int, tuple[Node, frozenset[str]]] = {}
+        self._loops: dict[int, tuple[Node, bool]] = {}
         self._fixed = params.keys() - rule.variables if rule.variables else params.keys()
 
     def mentioned(self, node: Node) -> frozenset[str]:
@@ -52,7 +59,7 @@ class Names:
         """Its value if the params settle it. One that fails is left to fail in the step that needs it."""
         if type(expression) is Number:
             return expression.value + 0.0
-        if self.free(expression, indices):
+        if isinstance(expression, RuleConstant | Wildcard) or self.free(expression, indices):
             return None
         try:
             return self.evaluator.value(expression)
@@ -81,15 +88,29 @@ class Names:
             total *= max(int(high) - int(low) + 1, 0)
         return total
 
-    def slot_of(self, expression: Expression) -> tuple[str, list[Expression]] | None:
+    def wide_slot(self, expression: Expression) -> tuple[str, list[Expression]] | None:
         """For `v[i][j]` with a wide variable v: its name, and the indices."""
-        indices: list[Expression] = []
-        while isinstance(expression, Index):
-            indices.insert(0, expression.index)
-            expression = expression.base
-        if isinstance(expression, Name) and expression.name in self.rule.wide_variables:
-            return expression.name, indices
-        return None
+        base, indices = slot_of(expression)
+        return (
+            (base.name, indices) if isinstance(base, Name) and base.name in self.rule.wide_variables else None
+        )
+
+    def has_loop(self, node: Node) -> bool:
+        """A loop may be long, or stop the run, so it is never evaluated ahead of need."""
+        if id(node) not in self._loops:
+            parts = (
+                [self.lets[node.name]]
+                if isinstance(node, Name) and node.name in self.lets
+                else children(node)
+            )
+            self._loops[id(node)] = node, isinstance(node, Reduction) or any(map(self.has_loop, parts))
+        return self._loops[id(node)][1]
+
+    def bare(self, fields: Iterable[Expression]) -> set[str]:
+        """The variables and indices that stand alone in these fields."""
+        return {
+            field.name for field in fields if isinstance(field, Name) and field.name in self.rule.variables
+        }
 
 
 def conjuncts(condition: Expression | None) -> Iterator[Expression]:

@@ -1,119 +1,161 @@
-"""A whole model -> the start of the heap."""
+"""A whole model -> the records of its kinds, rules and triggers."""
 
 from collections import defaultdict
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, chain
+from typing import Any
 
-from psystem.engine.compiler.goals import Surroundings, is_environment
-from psystem.engine.compiler.image import Image
-from psystem.engine.compiler.kinds import Kinds
-from psystem.engine.compiler.names import Names
-from psystem.engine.compiler.plans import RulePlans
-from psystem.engine.compiler.triggers import Cue, file_plans
-from psystem.engine.layout import UNLIMITED, Effect, Gate, Mode, Phase, Row, Rule, Top
-from psystem.engine.records import Snapshot
+from psystem.engine.compiler.catalogue import Catalogue
+from psystem.engine.compiler.goals import HOME, OTHER, WORLD, KindKey, Use, label_key, link_key
+from psystem.engine.compiler.kinds import ENVIRONMENT_LABEL, Kinds
+from psystem.engine.compiler.shape import Setting, Shape
+from psystem.engine.compiler.shapes import group_by_shape
+from psystem.engine.compiler.triggers import Filing
+from psystem.engine.compiler.writer import word_of
+from psystem.engine.kernel.codes import UNLIMITED, CellChange, Mode
+from psystem.engine.kernel.layout import Cell, Engine, Phase, Rule
+from psystem.engine.native.arrays import RecordArray, WordArray
+from psystem.engine.native.pointers import WORD_BYTES
 from psystem.language.evaluation.evaluator import Evaluator
-from psystem.model import model as language
+from psystem.model.model import Model
 from psystem.model.priorities import outranked_by
-from psystem.model.terms import Head, in_order
-
-
-class CompiledRule(NamedTuple):
-    record: int
-    reads: int
-    """By each application, apart from what varies."""
-    writes: int
 
 
 class Program:
-    def __init__(self, model: language.Model, start: Snapshot) -> None:
+    def __init__(self, model: Model, engine: Engine, sorts: Iterable[KindKey]) -> None:
+        """`sorts` are those of the configuration that it starts from."""
         self.model = model
-        self.image = Image(start.vectors)
-        self.kinds = Kinds(self.image, model, start)
-        phases = dict.fromkeys(rule.phase for rule in model.rules)
-        self.phases = {phase: self.image.reserve(Phase.LENGTH) for phase in phases}
-        surroundings, evaluator = Surroundings(model, self.kinds), Evaluator(model.params)
-        rules = [
-            RulePlans(number, Names(rule, model.params, evaluator), surroundings)
-            for number, rule in enumerate(model.rules)
-        ]
-        self.rules = [CompiledRule(plans.record, plans.reads, plans.writes) for plans in rules]
-        live = [plans for plans in rules if not plans.switched_off]
-        splitting = {plans.rule.home.head for plans in live if plans.rule.splits}
-        for plans in rules:
-            self._describe(plans, splitting)
-        self._rank(live)
+        self._above = outranked_by(model.priorities)
+        self.shapes = self._find_shapes()
+        self.kinds = Kinds(self._kind_keys(sorts), model.unlimited.heads)
+        self.catalogue = Catalogue(engine, self.kinds)
+        names = dict.fromkeys(rule.phase for rule in model.rules)
+        self.phase_records = RecordArray(Phase, len(names))
+        self.phases = {name: self.phase_records[number] for number, name in enumerate(names)}
+        self.rules = RecordArray(Rule, len(model.rules))
+        shapes = {member.number: shape for shape in self.shapes for member in shape.members}
+        self.shape_of = [shapes[number] for number in range(len(shapes))]
+        self._kept: list[object] = []
+        self._write_rules()
+        if self._above:
+            self._write_priorities()
 
-        cues: dict[int, list[Cue]] = defaultdict(list)
-        new_labels = splitting | {label.head for plans in live for label in plans.rule.into}
-        for plans in live:
-            for kind, cue in plans.cues(new_labels):
-                cues[kind].append(cue)
-        file_plans(self.kinds, cues)
-        for (source, target), number in surroundings.channels.items():
-            fields = map(self.image.word, (*source.fields, *target.fields, number))
-            self.kinds.stage(self.kinds.link(source.head, target.head), list(fields))
+        semantics = model.semantics
+        engine.mode, engine.rule_count = getattr(Mode, semantics.mode.upper()), len(model.rules)
+        engine.has_weak_priority = bool(self._above) and semantics.priority == "weak"
+        engine.has_strong_priority = bool(self._above) and semantics.priority == "strong"
+        engine.splits_last = semantics.division == "communication-first"
+        engine.kinds_share_bits, engine.longest_key = self.kinds.share_bits, self.kinds.longest
+        engine.cell_words = Cell.WORDS + max(arity for role, _, arity in self.kinds.keys if role == "label")
 
-        words = self.image.words
-        words[Top.MODE] = getattr(Mode, model.semantics.mode.upper())
-        words[Top.POOL] = Row.FREE
-        words[Top.ENDLESS_ROW + Row.COUNT] = words[Top.ENDLESS_ROW + Row.FREE] = UNLIMITED
+    def _find_shapes(self) -> list[Shape]:
+        model, unlimited = self.model, self.model.unlimited
+        splitting = {rule.home.head for rule in model.rules if rule.splits}
+        setting = Setting(
+            Evaluator(model.params), splitting, {term.head for term in unlimited.terms}, self._above
+        )
+        traits: dict[KindKey, Any] = {("object", *head): "partly endless" for head in setting.partly_endless}
+        traits |= {("object", *head): "endless" for head in unlimited.heads}
+        traits |= {("label", *head): "splits" for head in splitting} | {ENVIRONMENT_LABEL: "outside"}
+        groups = group_by_shape(model, traits, dict.fromkeys(self._above, True))
+        return [Shape(model, members, setting) for members in groups]
 
-    def _describe(self, plans: RulePlans, splitting: set[Head]) -> None:
-        rule, record, words = plans.rule, plans.record, self.image.words
-        words[record + Rule.READS] = min(plans.reads, UNLIMITED)
-        words[record + Rule.WRITES] = min(plans.writes, UNLIMITED)
-        words[record + Rule.PHASE] = self.phases[rule.phase]
-        words[record + Rule.VARIABLE_COUNT] = len(rule.variables)
-        words[record + Rule.GATES] = self._gates(rule, splitting)
-        for side, label in enumerate(rule.labels):
-            if is_environment(label.head):
-                words[record + Rule.HOME + side] = self.kinds.environment
-        if rule.changes_cell:
-            words[record + Rule.EFFECT] = getattr(Effect, rule.kind.upper())
-        if rule.kind == "separate":
-            words[record + Rule.FIRST] = self._separation(rule.first)
+    def _kind_keys(self, sorts: Iterable[KindKey]) -> Iterator[KindKey]:
+        model = self.model
+        yield from (key for shape in self.shapes for member in shape.members for key in member.kinds)
+        yield from sorts
+        yield from sorted({("object", *term.head) for term in model.unlimited.terms})
+        for ends in dict.fromkeys(
+            (channel.source.head, channel.target.head) for channel in model.initial.channels
+        ):
+            yield from (link_key(*ends), link_key(*ends[::-1]))
 
-    def _gates(self, rule: language.Rule, splitting: set[Head]) -> int:
-        semantics = self.model.semantics
-        alongside = rule.splits or (rule.kind == "evolve" and semantics.division == "after-evolution")
-        return (
-            (not alongside and rule.home.head in splitting) << Gate.HOME_ROOM
-            | (rule.other is not None and rule.other.head in splitting) << Gate.OTHER_ROOM
-            | rule.splits << Gate.ALL_ROOM
-            | rule.changes_cell << Gate.CHANGE
-            | (semantics.mode != "maximal") << Gate.MODE
+    def _lists(self, lists: list[list[int]]) -> list[int]:
+        """Their addresses, once they are where the kernel can read them."""
+        self._kept.append(array := WordArray(chain.from_iterable(lists)))
+        starts = accumulate([WORD_BYTES * len(words) for words in lists], initial=array.start.address)
+        return list(starts)[:-1]
+
+    def _write_rules(self) -> None:
+        rules, addresses = self.model.rules, self.kinds.addresses
+        constants: list[list[int]] = [[]] * len(rules)
+        taken = constants.copy()
+        filing, readers = Filing(self.kinds, self.rules.addresses), defaultdict[KindKey, int](int)
+        for shape in self.shapes:
+            places = [
+                shape.places[goal.kind] for goal in shape.goals if goal.use is Use.TAKE and not goal.endless
+            ]
+            for number, kinds, numbers in shape.members:
+                constants[number] = words = [*map(addresses.__getitem__, kinds), *map(word_of, numbers)]
+                taken[number] = [words[place] for place in places]
+            if not shape.is_off:
+                self._file(shape, [constants[member.number] for member in shape.members], filing, readers)
+        self._kept.append(filing.write())
+        for key, bits in readers.items():
+            self.kinds[key].readers = bits
+        self.rules.set(
+            number=range(len(rules)),
+            constants=self._lists(constants),
+            taken_kinds=self._lists(taken),
+            taken_kind_count=map(len, taken),
+            phase=[self.phases[rule.phase].address for rule in rules],
+        )
+        shared = {shape: self._shared_fields(shape) for shape in self.shapes}
+        for name in next(iter(shared.values()), ()):
+            self.rules.set(**{name: [shared[shape][name] for shape in self.shape_of]})
+
+    def _shared_fields(self, shape: Shape) -> dict[str, int]:
+        (reads, _), (writes, _) = shape.sizes
+        return {
+            "variables": len(shape.variables),
+            "named_variables": len(shape.named),
+            "effects": self.catalogue.effects(shape).word,
+            "change": getattr(CellChange, shape.rule.kind.upper(), CellChange.NONE),
+            "home_needs": shape.needs[HOME],
+            "other_needs": shape.needs[OTHER],
+            "keeps_anchor": shape.keeps_anchor,
+            "revisits": shape.revisits,
+            "is_local": shape.is_local,
+            "reads": min(reads, UNLIMITED),
+            "writes": min(writes, UNLIMITED),
+        }
+
+    def _write_priorities(self) -> None:
+        rules, above = self.model.rules, self._above
+        outranking = dict.fromkeys(higher for higher, _ in self.model.priorities)
+        numbers = {name: number for number, name in enumerate(outranking | dict.fromkeys(above), 1)}
+        lists = dict(
+            zip(
+                above,
+                self._lists([sorted(map(numbers.__getitem__, one)) for one in above.values()]),
+                strict=True,
+            )
+        )
+        crossing = {rule.name for rule, shape in zip(rules, self.shape_of, strict=True) if not shape.is_local}
+        self.rules.set(
+            name=[numbers.get(rule.name, 0) for rule in rules],
+            outranks=[rule.name in outranking for rule in rules],
+            higher=[lists.get(rule.name, 0) for rule in rules],
+            higher_count=[len(above.get(rule.name, ())) for rule in rules],
+            higher_are_local=[crossing.isdisjoint(above.get(rule.name, ())) for rule in rules],
         )
 
-    def _separation(self, first: language.ObjectSet) -> int:
-        members = dict.fromkeys(first.heads, 1)
-        for term, _ in in_order(dict.fromkeys(first.terms, 1)):
-            if term.head not in members:
-                members[term.head] = self.kinds.in_world(len(term.fields))
-            if members[term.head] != 1:
-                self.kinds.stage(members[term.head], list(map(self.image.word, term.fields)))
-        return self.image.table([members.get(head, 0) for head in self.kinds.object_heads])
-
-    def _rank(self, rules: list[RulePlans]) -> None:
-        """Strong priorities become probes. Weak ones, and `communication-first`, become stages."""
-        semantics, words = self.model.semantics, self.image.words
-        above, weak = outranked_by(self.model.priorities), semantics.priority == "weak"
-        namesakes: dict[tuple[str, Head], list[RulePlans]] = defaultdict(list)
-        for plans in rules if above else ():
-            namesakes[plans.rule.name, plans.rule.home.head].append(plans)
-        lower: dict[int, list[int]] = defaultdict(list)
-        for plans in rules:
-            names = sorted(above.get(plans.rule.name, ()))
-            higher = [other for name in names for other in namesakes[name, plans.rule.home.head]]
-            last = plans.rule.splits and semantics.division == "communication-first"
-            words[plans.record + Rule.ROUGH_STAGE] = stage = last * (len(rules) + len(above) + 1)
-            words[plans.record + Rule.STAGE] = stage = stage + weak * len(names)
-            words[Top.STAGED] |= stage > 0
-            if weak:
-                for other in higher:
-                    lower[other.record].append(plans.record)
-            else:
-                plans.higher = higher
-        words[Top.WEAK] = int(weak and bool(above))
-        for record, records in lower.items():
-            words[record + Rule.LOWER] = first = self.image.table(records)
-            words[record + Rule.LOWER_END] = first + len(records)
+    def _file(self, shape: Shape, constants: list[Any], filing: Filing, readers: dict[KindKey, int]) -> None:
+        for goal in shape.goals:
+            if goal.endless or goal.use is Use.LINK:
+                continue
+            plan = (
+                self.catalogue.listing(shape, goal) if goal.is_plain else self.catalogue.waking(shape, goal)
+            )
+            filing.add(shape, goal, plan.word, constants)
+            if goal.side != WORLD and goal.use not in (Use.LABEL, Use.INHIBIT):
+                place, label_place = (
+                    shape.places[goal.kind],
+                    shape.places[label_key(shape.rule.labels[goal.side])],
+                )
+                for member in shape.members:
+                    readers[member.kinds[place]] |= self.kinds.bits[member.kinds[label_place]]
+        if shape.computes_fields:
+            keys = [*(goal.kind for goal in shape.anchors), *map(label_key, shape.rule.labels)]
+            for key in {member.kinds[shape.places[key]] for member in shape.members for key in keys}:
+                self.kinds[key].is_watched = 1

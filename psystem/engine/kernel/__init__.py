@@ -1,1 +1,1 @@
-"""The model-independent kernel, in Numba. Only `engine.build` imports it."""
+"""The code that Numba compiles. It knows no model. `steps.py` is the place to start reading."""

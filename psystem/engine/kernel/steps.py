@@ -1,121 +1,179 @@
-"""The kernel's entry: load a configuration, then select and apply steps."""
+"""A step: match, choose, apply.
 
-from psystem.engine.instructions import Command
-from psystem.engine.kernel.delivery import deliver_all, remove_taken, wake_all
-from psystem.engine.kernel.fates import meet_fates, prepare_fates
-from psystem.engine.kernel.journal import record_applications, record_products
-from psystem.engine.kernel.memory import length_of
-from psystem.engine.kernel.selection import select
-from psystem.engine.kernel.vectors import number_vector
-from psystem.engine.kernel.words import (
-    Heap,
-    add_wide,
-    bit_length,
-    compiled,
-    heap_at,
-    inlined,
-    quotient,
-    unsigned_less,
-)
-from psystem.engine.layout import FULL_TRUST, UNLIMITED, Buffer, Phase, Rule, Take, Tally, Top
+The kernel always selects the next step before it returns, which is how it knows that a run has halted.
+"""
+
+from psystem.engine.kernel.apply.costs import add_up_lane, note_peaks
+from psystem.engine.kernel.apply.delivery import read_mail
+from psystem.engine.kernel.apply.effects import post_effects
+from psystem.engine.kernel.apply.fates import meet_fates, prepare_fates
+from psystem.engine.kernel.choose.priorities import hold_outranked, note_higher_instances, release_unblocked
+from psystem.engine.kernel.choose.rivals import claim_all_rows, mark_searches, settle_rivals
+from psystem.engine.kernel.choose.sampling import is_thinned
+from psystem.engine.kernel.choose.sequential import add_to_agenda, draw_one, release_unblocked_anchors
+from psystem.engine.kernel.codes import Mode, Request, Stop
+from psystem.engine.kernel.lanes import assign_owners, lanes_for
+from psystem.engine.kernel.layout import Engine, Fresh
+from psystem.engine.kernel.match.matching import match_fresh_rows, screen_searches
+from psystem.engine.kernel.match.triggers import follow_changes
+from psystem.engine.kernel.match.waiting import file_parkings, forget_stale_anchors
+from psystem.engine.kernel.support.buffers import batch_count, clear, clear_queue, is_empty, length_of
+from psystem.engine.kernel.support.faults import ask_host
+from psystem.engine.kernel.support.memory import BATCH, give_back_memory
+from psystem.engine.kernel.support.threads import run_stage
+from psystem.engine.kernel.tissue.garbage import collect_vectors
+from psystem.engine.native.machine import acquire, address_of, compiled, inlined, likely
+from psystem.engine.native.pointers import size_of
 
 FULL_JOURNAL = 2_000_000  # words
-TRUST_PER_STEP = FULL_TRUST // 32
+STEPS_BETWEEN_GIVING_BACK = 256
 
 
 @inlined
-def _charge(h: Heap, phase: int, depth: int) -> None:
-    if h[phase + Phase.LAST_STEP] != h[Top.STEP]:
-        if not h[phase + Phase.STEPS]:
-            h[phase + Phase.FIRST_STEP] = h[Top.STEP]
-        h[phase + Phase.LAST_STEP] = h[Top.STEP]
-        h[phase + Phase.LAST_DEPTH] = 0
-        h[phase + Phase.STEPS] += 1
-    if depth > h[phase + Phase.LAST_DEPTH]:
-        h[phase + Phase.DEPTH] += depth - h[phase + Phase.LAST_DEPTH]
-        h[phase + Phase.LAST_DEPTH] = depth
-
-
-@inlined
-def _count_rule(h: Heap, rule: int) -> None:
-    pending, total = rule + Rule.PENDING, rule + Rule.TOTAL
-    for offset in range(Tally.APPLICATIONS, Tally.MAX_READS, 2):
-        add_wide(h, total + offset, h[pending + offset], h[pending + offset + 1])
-    widest = 2
-    for offset in range(2):
-        varying, fixed = h[pending + Tally.MAX_READS + offset], h[rule + Rule.READS + offset]
-        h[total + Tally.MAX_READS + offset] = max(h[total + Tally.MAX_READS + offset], varying)
-        widest = max(widest, fixed + min(varying, UNLIMITED - fixed))
-    h[rule + Rule.STEPS] += 1
-    _charge(h, h[rule + Rule.PHASE], bit_length(widest - 1))
-    _charge(h, Top.ALL_PHASES, bit_length(widest - 1))
-    if 0 <= h[rule + Rule.TRUST] < FULL_TRUST:
-        h[rule + Rule.TRUST] += TRUST_PER_STEP + min(h[pending] & UNLIMITED, FULL_TRUST)
-
-
-@inlined
-def _note_peaks(h: Heap) -> None:
-    h[Top.PEAK_CELLS] = max(h[Top.PEAK_CELLS], h[Top.CELLS])
-    if h[Top.OBJECTS + 1] + unsigned_less(h[Top.PEAK_OBJECTS], h[Top.OBJECTS]) > h[Top.PEAK_OBJECTS + 1]:
-        h[Top.PEAK_OBJECTS] = h[Top.OBJECTS]
-        h[Top.PEAK_OBJECTS + 1] = h[Top.OBJECTS + 1]
-
-
-@inlined
-def _apply(h: Heap) -> None:
-    has_fates = length_of(h, Top.FATES) != 0
-    if has_fates:
-        prepare_fates(h)
-    h[Top.SELECTED] = h[Top.CONSISTENT] = 0
-    if h[Top.RECORDING]:
-        record_applications(h)
-    for entry in range(h[Top.TICKETS + Buffer.START], h[Top.TICKETS + Buffer.END], 2):
-        h[h[entry]] += h[entry + 1]
-    h[Top.TAKEN_ROWS] += quotient(length_of(h, Top.TAKES), Take.LENGTH)
-    remove_taken(h)
-    deliver_all(h, Top.PRODUCTS)
-    if h[Top.RECORDING]:
-        record_products(h)
-    wake_all(h, Top.WAKINGS)
-    if has_fates:
-        meet_fates(h)
-    h[Top.STEP] += 1
-    for entry in range(h[Top.APPLIED_RULES + Buffer.START], h[Top.APPLIED_RULES + Buffer.END]):
-        _count_rule(h, h[entry])
-    _note_peaks(h)
+def _match(engine: Engine) -> None:
+    first, rows = engine.lanes, 0
+    for number in range(engine.fresh_lanes):
+        fresh = (first + number).fresh
+        rows += ((batch_count(fresh) - 1) * BATCH + length_of(fresh.open)) // size_of(Fresh)
+        (first + number).next_chunk.value = 0
+    engine.matching_lanes = lanes_for(engine, rows)
+    run_stage(engine, address_of(match_fresh_rows), engine.matching_lanes)
+    engine.is_new = engine.has_searches = 0
+    for number in range(engine.matching_lanes):
+        engine.has_searches |= not is_empty((first + number).searches)
 
 
 @compiled
-def _advance(h: Heap, last_step: int) -> None:
-    """Always ends with the next step selected: that is how it knows whether the system has halted."""
-    while True:
-        pause = h[Top.STEP] >= last_step or h[Top.STOP] != 0 or h[Top.JOURNAL_WORDS] >= FULL_JOURNAL
-        if not h[Top.SELECTED]:
-            h[Top.LOGGING] = h[Top.RECORDING] | h[Top.WEAK] | int(pause)  # recording may start after a pause
-            h[Top.CONSISTENT] = 1
-            select(h)
-            h[Top.SELECTED] = 1
-            h[Top.HALTED] = int(length_of(h, Top.APPLIED_RULES) == 0)
-        if pause or h[Top.HALTED]:
-            return
-        _apply(h)
+def _follow_all_changes(engine: Engine) -> None:
+    for number in range(engine.fresh_lanes - 1, -1, -1):
+        follow_changes(engine.lanes, engine.lanes + number)
+
+
+@inlined
+def _clear_fresh(engine: Engine) -> None:
+    for number in range(engine.fresh_lanes):
+        clear_queue(engine.lanes + number, (engine.lanes + number).fresh)
+    engine.fresh_lanes = 1
 
 
 @compiled
-def _load(h: Heap) -> None:
-    vector = h[Top.STAGED_VECTORS + Buffer.START]
-    while vector < h[Top.STAGED_VECTORS + Buffer.END]:
-        number_vector(h, vector)
-        vector += h[vector] + 1
-    deliver_all(h, Top.STAGED_PRODUCTS)
-    wake_all(h, Top.STAGED_WAKINGS)
-    _note_peaks(h)
+def _rank(engine: Engine) -> None:
+    """Under strong priority. If anchors that were held off are released, the step is matched again."""
+    note_higher_instances(engine)
+    while release_unblocked(engine):
+        for number in range(engine.matching_lanes):
+            lane = engine.lanes + number
+            clear_queue(lane, lane.instances)
+            clear(lane, lane.searches)
+            clear(lane, lane.parkings)
+        _follow_all_changes(engine)
+        _match(engine)
+        if engine.has_searches:
+            screen_searches(engine.lanes, engine)
+        note_higher_instances(engine)
+    hold_outranked(engine)
+    run_stage(engine, address_of(claim_all_rows), engine.matching_lanes)
+
+
+@inlined
+def _select_in_parallel(engine: Engine) -> None:
+    first = engine.lanes
+    _match(engine)
+    if engine.has_searches:
+        screen_searches(first, engine)
+    if engine.has_strong_priority:
+        _rank(engine)
+    engine.is_entangled = has_rivals = int(is_thinned(engine.mode))
+    if engine.has_searches:
+        run_stage(engine, address_of(mark_searches), engine.matching_lanes)
+    for number in range(engine.matching_lanes):
+        has_rivals |= (first + number).has_rivals
+    if has_rivals:
+        settle_rivals(engine)
 
 
 @compiled
-def enter(address: int, command: int, last_step: int) -> None:
-    h = heap_at(address)
-    if command == Command.LOAD:
-        _load(h)
+def _select_one(engine: Engine) -> None:
+    lane, has_fresh = engine.lanes, True
+    while has_fresh:
+        _match(engine)
+        _clear_fresh(engine)
+        add_to_agenda(lane, engine)
+        engine.clock += 1  # what is released from here on is newer than all that is on the agenda
+        has_fresh = engine.has_strong_priority != 0 and release_unblocked_anchors(lane, engine)
+        _follow_all_changes(engine)
+    draw_one(lane, engine)
+
+
+@compiled
+def _keep_house(engine: Engine) -> None:
+    lane = engine.lanes
+    if engine.has_turned_wild:
+        engine.has_turned_wild = 0
+        ask_host(lane, Request.REWRITE_PLANS, 0)
+    _follow_all_changes(engine)
+    if engine.anchor_allowance < 0:
+        forget_stale_anchors(lane)
+    if engine.new_vectors > engine.vector_allowance and not engine.journal_words:
+        collect_vectors(lane, engine)
+    if engine.step % STEPS_BETWEEN_GIVING_BACK == 0:
+        give_back_memory(lane)
+
+
+@inlined
+def _select(engine: Engine) -> None:
+    first, instances = engine.lanes, 0
+    engine.earlier_work += engine.work.value
+    engine.work.value = 0
+    _keep_house(engine)
+    if likely(engine.mode != Mode.SEQUENTIAL):
+        _select_in_parallel(engine)
     else:
-        _advance(h, last_step)
+        _select_one(engine)
+    _clear_fresh(engine)
+    for number in range(engine.matching_lanes):
+        instances += (first + number).instance_count
+        if not is_empty((first + number).parkings):
+            file_parkings(first, first + number)
+    engine.halted, engine.instances = int(instances == 0), instances
+
+
+@inlined
+def _apply(engine: Engine) -> None:
+    first, has_fates = engine.lanes, False
+    assign_owners(engine)
+    first.serial = 0
+    run_stage(engine, address_of(post_effects), engine.matching_lanes)
+    for number in range(engine.matching_lanes):
+        has_fates |= not is_empty((first + number).fates)
+    if has_fates:
+        prepare_fates(first, engine)
+    engine.is_selected = engine.is_consistent = 0
+    engine.clock += 1
+    engine.fresh_lanes = engine.owners
+    run_stage(engine, address_of(read_mail), engine.owners)
+    if has_fates:
+        meet_fates(first, engine)
+    engine.step += 1
+    for number in range(max(engine.matching_lanes, engine.owners)):
+        add_up_lane(engine, first + number)
+    note_peaks(engine)
+    engine.is_consistent = 1
+
+
+@compiled
+def advance(engine: Engine, last_step: int) -> None:
+    while True:
+        if not engine.is_selected:
+            _select(engine)
+            engine.is_selected = 1
+        if engine.halted:
+            give_back_memory(engine.lanes)
+            return
+        if (
+            engine.step >= last_step
+            or acquire(engine.stop) != Stop.NO
+            or engine.journal_words >= FULL_JOURNAL
+        ):
+            return
+        _apply(engine)

@@ -1,0 +1,101 @@
+"""The plan that lists all of an anchor's instances, or gives up if they are too many."""
+
+from psystem.engine.compiler import offering
+from psystem.engine.compiler.goals import Goal, Use
+from psystem.engine.compiler.patterns import Keys, mask_of
+from psystem.engine.compiler.plan import Label, Operand, Plan, literal
+from psystem.engine.compiler.search import Search, Step
+from psystem.engine.kernel.choose.sampling import stands_for_its_like
+from psystem.engine.kernel.match import searching
+from psystem.engine.kernel.support.faults import spend
+from psystem.model.syntax import Range, Wildcard
+
+MOST_RIVALS = 3
+PEERS_IN_OTHER_CELLS = 16
+"""A guess at how many anchors share the cells that a label without variables names."""
+
+
+class Listing(Search):
+    _paths: Operand = literal(1)
+    """How many partial matches the anchor may have by now."""
+
+    def write(self) -> Plan:
+        self._crowded = Label("too many to list")
+        self._detours: list[tuple[Label, Step]] = []
+        self.find_instances()
+        offering.add_up_promoters(self)
+        self.test_the_rest()
+        offering.offer(self, offering.weigh(self))
+        self.jump(self.fail)
+        for label, step in self._detours:
+            self.place(label)
+            self.call(searching.start_over, self.catalogue.listing(self.shape, self.anchor, step))
+            self.jump(self.done)
+        if self._paths != literal(1):
+            self.place(self._crowded)
+            self.call(searching.give_up, self.catalogue.sampling(self.shape, self.anchor, self.preferred))
+        return self.finish()
+
+    def _size(self, step: Step) -> Operand:
+        assert not isinstance(step, int)
+        return self.length(step) if isinstance(step, Range) else self.once(searching.rows_in, self.bag(step))
+
+    def consider_rivals(self, choice: Step, rivals: list[Step]) -> None:
+        """Of two that share a variable, go through the smaller and look the other up. The run knows which."""
+
+        def names(step: Step) -> frozenset[str]:
+            return (
+                self.names.free(step.term)
+                if isinstance(step, Goal)
+                else frozenset([getattr(step, "index", "")])
+            )
+
+        for rival in rivals:
+            is_alike = isinstance(rival, Goal) and isinstance(choice, Goal) and rival.kind == choice.kind
+            shared = (names(rival) & names(choice)) - self.scope.variables.keys()
+            if shared and not is_alike and len(self._detours) < MOST_RIVALS:
+                self._detours.append((Label("the other way round"), rival))
+                sizes = self._size(choice), self._size(rival)
+                self.call(searching.is_not_much_larger, *sizes, otherwise=self._detours[-1][0])
+
+    def choose_row(self, goal: Goal, keys: Keys, is_projection: bool) -> Operand:
+        self.require_older_rows(goal)
+        bag, paths = self.bag(goal), self._paths
+        if not any(self.names.free(goal.fields[position]) for position in keys) and not is_projection:
+            is_cell = goal.use is Use.LABEL
+            peers = (
+                literal(PEERS_IN_OTHER_CELLS) if is_cell else self.once(searching.rows_in, self.anchor_bag)
+            )
+            paths = self.call(searching.with_peers, paths, peers)
+        self.set_keys(keys)
+        self._paths, counted = self.assign(self.register(), paths), Label("counted")
+        if self._takes_all_it_lists(goal):
+            self.call(searching.are_many, paths, otherwise=counted)
+        self.call(
+            searching.paths_through_bag, paths, bag, mask_of(keys), otherwise=self._crowded, into=self._paths
+        )
+        self.place(counted)
+        row, self.fail = self.scan(bag, keys, len(goal.fields), self.fail)
+        if is_projection:
+            kept = [
+                *keys,
+                *(place for place, field in enumerate(goal.fields) if not isinstance(field, Wildcard)),
+            ]
+            self.call(stands_for_its_like, bag, row, mask_of(set(kept)), 0, otherwise=self.fail)
+        else:
+            self.require_usable(goal, row, self.fail)
+        return row
+
+    def _takes_all_it_lists(self, goal: Goal) -> bool:
+        """If nothing else is taken so far, each row that is listed is an application."""
+        is_first = (
+            goal.use is Use.TAKE and goal.is_plain and all(one.use is not Use.TAKE for one in self.found)
+        )
+        return is_first and self.shape.model.semantics.mode != "sequential"
+
+    def choose_index(self, part: Range) -> None:
+        self._paths = self.call(
+            searching.paths_through, self._paths, self.length(part), otherwise=self._crowded
+        )
+        self.fail = self.start_loop(part, self.fail)
+        self.call(spend, 1)

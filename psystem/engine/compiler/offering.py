@@ -1,0 +1,107 @@
+"""The end of a search: add up the promoters, and write down the instance."""
+
+from psystem.engine.compiler.goals import HOME, OTHER, Goal, Use, may_overlap
+from psystem.engine.compiler.plan import Label, Operand, literal
+from psystem.engine.compiler.search import Search
+from psystem.engine.compiler.writer import number
+from psystem.engine.kernel.codes import UNLIMITED
+from psystem.engine.kernel.layout import Cell, Take
+from psystem.engine.kernel.match import offers, searching
+from psystem.engine.kernel.tissue import arithmetic
+
+
+def _wait_for_more(code: Search, goals: list[Goal], too_few: Label, then: Label) -> None:
+    """A plain row that gains copies is fresh, but the others must be waited for."""
+    code.jump(enough := Label("enough"))
+    code.place(too_few)
+    with code.branch():
+        for goal in goals:
+            code.wait_for(goal, code.known_keys(goal))
+    code.jump(then)
+    code.place(enough)
+
+
+def add_up_promoters(code: Search) -> None:
+    """If two may be one row. Those with a `_` are still open: any rows will do, if all fit together."""
+    if not code.shared_promoters:
+        return
+    irregular = [goal for goal in code.shape.irregular if goal.use is Use.PROMOTE and not goal.endless]
+    retry = too_few = Label("too few promoters")
+    unnamed = {name: code.register(name=name) for goal in code.open for name in sorted(goal.unnamed)}
+    for register in unnamed.values():
+        code.assign(register, code.no_value(None))
+    with code.branch():
+        for goal in filter(irregular.__contains__, code.open):
+            code.lists[goal], amount = code.site(None), code.amount(goal.term)
+            again, absent = Label("next promoter"), Label("count of 0")
+            code.call(searching.clear_list, code.lists[goal])
+            code.require(amount, absent)
+            with code.branch():
+                keys = code.keys(goal.fields)
+                row, next_row = code.look_up(goal, keys, amount, retry)
+                code.bind_row(goal.fields, keys, row)
+                for name in goal.unnamed:
+                    code.assign(unnamed[name], code.scope.variables[name])
+                code.call(searching.clear_list, code.lists[goal])
+                code.call(offers.list_take, code.lists[goal], code.holder(goal), code.bag(goal), row, amount)
+            code.jump(absent)
+            code.place(again)
+            code.require(amount, retry)
+            code.jump(next_row)
+            code.place(absent)
+            retry = again
+        code.call(searching.clear_list, together := code.site(None))
+        for goal, found in code.found.items():
+            if goal.use is Use.PROMOTE:
+                code.call(offers.list_take, together, *found, code.amount(goal.term))
+        for goal in filter(code.lists.__contains__, irregular):
+            code.call(offers.append_list, together, code.lists[goal])
+        code.call(offers.list_fits, together, otherwise=retry)
+    _wait_for_more(code, irregular, too_few, code.fail)
+    code.scope.variables.update(unnamed)
+
+
+def weigh(code: Search) -> Operand:
+    """One that is not valid is a problem, and counts as 1."""
+    if code.rule.weight is None:
+        return number(1)
+    weight = code.call(arithmetic.as_weight, code.value(code.rule.weight), code.site(code.rule.weight.span))
+    code.note_problem(weight)
+    return code.call(arithmetic.either, weight, number(1))
+
+
+def offer(code: Search, weight: Operand) -> None:
+    shape, variables = code.shape, len(code.shape.variables)
+    taken = [goal for goal in shape.goals if goal.use is Use.TAKE and not goal.endless]
+    takes = [(*code.found[goal], code.amount(goal.term)) for goal in taken if goal.is_plain]
+    anchor = [(*code.found[code.anchor], literal(0))] * shape.keeps_anchor
+    ends = code.scope.cells[HOME], code.scope.cells.get(OTHER, literal(0, Cell))
+    instance = code.call(offers.new_instance, *ends, variables + Take.WORDS * len(anchor + takes))
+    for position, name in enumerate(shape.variables):
+        code.call(
+            offers.set_variable, instance, position, code.scope.variables.get(name) or code.no_value(None)
+        )
+    for position, take in enumerate(anchor + takes):
+        code.call(offers.set_take, instance, variables + Take.WORDS * position, *take)
+    irregular, times = [goal for goal in taken if goal in code.lists], literal(UNLIMITED)
+    if irregular or may_overlap(taken):
+        for goal in irregular:
+            code.call(offers.add_listed_takes, instance, code.lists[goal], into=instance)
+        first, too_few = variables + Take.WORDS * len(anchor), Label("too few objects")
+        most: Operand = code.call(
+            offers.times_afforded, instance, first, may_overlap(taken), otherwise=too_few
+        )
+        _wait_for_more(code, irregular, too_few, code.fail)
+    else:
+        most = times
+        for _, _, row, amount in takes:
+            most = code.call(offers.afforded, most, row, amount)
+    only_once = code.rule.changes_cell or shape.model.semantics.mode in ("flat", "sequential")
+    code.call(
+        offers.offer,
+        instance,
+        most,
+        only_once or (code.rule.error is not None and not taken),
+        weight,
+        code.problem,
+    )

@@ -1,0 +1,156 @@
+"""Match one term against rows, and keep the checks that must wait for their variables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NamedTuple
+
+from psystem.engine.compiler.expressions import Expressions
+from psystem.engine.compiler.goals import WORLD, Goal, Use, is_environment
+from psystem.engine.compiler.plan import Constant, Label, Operand, Register, literal
+from psystem.engine.compiler.shape import Shape
+from psystem.engine.kernel.codes import KEYED_FIELDS
+from psystem.engine.kernel.layout import Cell
+from psystem.engine.kernel.match import searching, waiting
+from psystem.engine.kernel.support.faults import spend
+from psystem.engine.kernel.support.tables import mix
+from psystem.engine.kernel.tissue import arithmetic, bags, cells
+from psystem.model.syntax import Expression, Name, Wildcard
+
+if TYPE_CHECKING:
+    from psystem.engine.compiler.catalogue import Catalogue
+
+Keys = dict[int, Operand]
+"""The values that some fields must have, by position."""
+
+
+class Check(NamedTuple):
+    """A condition; or, with `field`, an expression that must equal the value matched there."""
+
+    expression: Expression
+    field: Operand | None = None
+    order: int = -1
+    """Among the parts of the guard."""
+
+
+def mask_of(positions: Iterable[int]) -> int:
+    return sum(1 << position for position in positions if position < KEYED_FIELDS)
+
+
+class Patterns(Expressions):
+    def __init__(self, catalogue: Catalogue, shape: Shape, title: str) -> None:
+        super().__init__(catalogue, shape, title)
+        self.fail = self.done
+        """Where to go when the match so far leads nowhere."""
+        self.checks: list[Check] = []
+        self.counted: dict[Goal, Register] = {}
+        """For a term that may be unlimited: whether it was found as a counted object."""
+        self.scope.cells[WORLD] = Constant(Cell, catalogue.engine.world.address, "world")
+        for side, label in enumerate(self.rule.labels):
+            if is_environment(label):
+                self.scope.cells[side] = Constant(Cell, catalogue.engine.environment.address, "env")
+
+    def holder(self, goal: Goal) -> Operand:
+        return self.scope.cells[WORLD if goal.use is Use.LABEL else goal.side]
+
+    def bag(self, goal: Goal) -> Operand:
+        """It may be 0."""
+        return self.once(cells.bag_of, self.holder(goal), self.kind(goal.kind))
+
+    def is_variable(self, field: Expression) -> bool:
+        return isinstance(field, Name) and field.name not in self.names.lets and not self.is_ready(field)
+
+    def keys(self, fields: Sequence[Expression]) -> Keys:
+        return {
+            position: self.field_value(field)
+            for position, field in enumerate(fields)
+            if not isinstance(field, Wildcard) and self.is_ready(field)
+        }
+
+    def set_keys(self, keys: Keys) -> None:
+        for position, value in keys.items():
+            self.call(bags.set_key, position, value)
+
+    def compare(self, row: Operand, keys: Keys, otherwise: Label) -> None:
+        for position, value in keys.items():
+            self.call(searching.same, self.call(searching.field, row, position), value, otherwise=otherwise)
+
+    def scan(self, bag: Operand, keys: Keys, arity: int, exhausted: Label) -> tuple[Register, Label]:
+        """Go through the rows with these keys, which must have been set. The label is for the next row."""
+        again, test, mask = Label("next row"), Label("try row"), mask_of(keys)
+        row = self.call(bags.first_row, bag, mask, arity, otherwise=exhausted)
+        self.jump(test)
+        self.place(again)
+        self.call(spend, 1)
+        self.call(bags.next_row, bag, row, mask, arity, otherwise=exhausted, into=row)
+        self.place(test)
+        self.compare(row, keys, again)
+        return row, again
+
+    def look_up(self, goal: Goal, keys: Keys, amount: Operand, missing: Label) -> tuple[Register, Label]:
+        """The same, for the goal's rows with enough copies."""
+        self.require(bag := self.bag(goal), missing)
+        self.set_keys(keys)
+        row, again = self.scan(bag, keys, len(goal.fields), missing)
+        self.require_copies(row, amount, again)
+        return row, again
+
+    def require_copies(self, row: Operand, amount: Operand, otherwise: Label) -> None:
+        if amount != literal(1):
+            self.call(searching.has_copies, row, amount, otherwise=otherwise)
+
+    def bind(self, fields: Sequence[Expression], keys: Keys, read: Callable[[int], Register]) -> None:
+        """Give the variables the values of the fields that are not keys. Expressions are checked later."""
+        for position, field in enumerate(fields):
+            if position in keys or isinstance(field, Wildcard):
+                continue
+            value = read(position)
+            if isinstance(field, Name) and self.is_variable(field):
+                self.scope.variables[field.name], value.name = value, field.name
+            else:
+                self.checks.insert(0, Check(field, value))
+
+    def bind_row(self, fields: Sequence[Expression], keys: Keys, row: Operand) -> None:
+        self.bind(fields, keys, lambda position: self.call(searching.field, row, position))
+
+    def test(self, check: Check) -> Operand:
+        """1, 0 or poison."""
+        if check.field is None:
+            return self.truth(check.expression)
+        return self.once(arithmetic.equal, check.field, self.value(check.expression))
+
+    @contextmanager
+    def checking_at_once(self, otherwise: Label) -> Iterator[None]:
+        """For a term all of whose variables are its own."""
+        outer, self.checks = self.checks, []
+        yield
+        for check in self.checks:
+            self.call(
+                arithmetic.holds, self.test(check), self.site(check.expression.span), otherwise=otherwise
+            )
+        self.checks = outer
+
+    def waiting_code(self, goal: Goal, positions: Sequence[int], values: Sequence[Operand]) -> Operand:
+        start = self.call(waiting.condition_code, self.shape.goals.index(goal), self.holder(goal))
+        return self.code_of(values, self.call(mix, start, mask_of(positions)))
+
+    def wait_for(self, goal: Goal, keys: Keys) -> None:
+        """Have the anchor matched again when a row with these keys comes or, for an inhibitor, goes."""
+        self.catalogue.note_awaited(self.shape, goal, tuple(keys))
+        self.call(
+            waiting.await_absence if goal.use is Use.INHIBIT else waiting.await_presence, self.kind(goal.kind)
+        )
+        self.call(waiting.park, self.waiting_code(goal, list(keys), list(keys.values())))
+
+    def known_keys(self, goal: Goal) -> Keys:
+        """Those that every slot of the goal has, of the ones that need no computing."""
+        indices = {part.index for part in goal.each.ranges} if goal.each else set()
+        return {
+            position: self.value(field)
+            for position, field in enumerate(goal.fields)
+            if not isinstance(field, Wildcard)
+            and self.is_ready(field)
+            and not self.names.mentioned(field) & (indices | goal.unnamed | set(self.rule.wide_variables))
+            and not self.names.has_loop(field)
+        }

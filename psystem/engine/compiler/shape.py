@@ -1,0 +1,154 @@
+"""What is known of one shape of rule before any plan for it is written."""
+
+from collections import defaultdict
+from collections.abc import Container
+from functools import cached_property
+from typing import NamedTuple
+
+from psystem.engine.compiler.goals import CHANNEL, HOME, OTHER, Goal, KindKey, Use, goals_of, is_environment
+from psystem.engine.compiler.names import Names, conjuncts
+from psystem.engine.compiler.shapes import Member, template
+from psystem.engine.kernel.codes import Need
+from psystem.language.evaluation.evaluator import Evaluator
+from psystem.model.model import Model
+from psystem.model.syntax import Counted, Each, Expression, Name, Terms
+from psystem.model.terms import Head
+
+
+class Inhibition(NamedTuple):
+    """Inhibitors whose fields depend on the same expressions. An anchor waits until none of them blocks."""
+
+    goals: list[Goal]
+    inputs: list[Expression]
+
+
+class Setting(NamedTuple):
+    """What a shape depends on in the rest of the model."""
+
+    evaluator: Evaluator
+    splitting: set[Head]
+    """The labels of the cells that may split."""
+    partly_endless: set[Head]
+    """The objects of which the environment has some without end."""
+    outranked: Container[str]
+
+
+class Shape:
+    def __init__(self, model: Model, members: list[Member], setting: Setting) -> None:
+        self.model, self.members, self.is_shared = model, members, len(members) > 1
+        self.places = {key: place for place, key in enumerate(members[0].kinds)}
+        """Of each kind among the members' constants, which their numbers follow."""
+        rule = model.rules[members[0].number]
+        self.rule = rule = template(rule, len(self.places)) if self.is_shared else rule
+        self.names = Names(rule, model.params, setting.evaluator)
+        self.is_off = any(self.names.constant(part) == 0.0 for part in conjuncts(rule.guard))
+        self.goals = goals_of(self.names, model, setting.partly_endless)
+        self.anchors = [goal for goal in self.goals if goal.is_plain and goal.use is not Use.LINK]
+        """In the order that decides which of several equally fresh rows finds an instance."""
+        self.irregular = [goal for goal in self.goals if not goal.is_plain and goal.use is not Use.INHIBIT]
+        unnamed = [name for goal in self.goals for name in sorted(goal.unnamed)]
+        self.named = [name for name in rule.variables if name not in unnamed]
+        self.variables = [*self.named, *unnamed, *[CHANNEL] * bool(rule.state)]
+        self.matched_fields = [field for goal in self.anchors for field in goal.fields]
+        self.matched_fields += [field for label in rule.labels for field in label.fields]
+        self.always_bound = self.names.bare(self.matched_fields)
+        """The variables that have a value in every instance, since a row has it."""
+        self.revisits = self._revisits()
+        self.keeps_anchor = self.revisits or (
+            rule.name in setting.outranked and model.semantics.priority == "strong"
+        )
+        self.needs = [self._needs(side, setting.splitting) for side in (HOME, OTHER)]
+        self.awaited: dict[Goal, list[tuple[int, ...]]] = defaultdict(list)
+        """For the goals that anchors wait for: by which of its fields, in the plans written so far."""
+
+    def _revisits(self) -> bool:
+        """After a maximal step, an instance is left only if it is a split that other work kept off."""
+        mode = self.model.semantics.mode
+        if mode != "maximal":
+            return mode != "sequential"
+        bound = self.always_bound
+        return self.rule.splits or any(
+            not goal.endless and (goal.use is Use.TAKE or self.names.bare(goal.fields) - bound - goal.unnamed)
+            for goal in self.irregular
+        )
+
+    def _needs(self, side: int, splitting: set[Head]) -> int:
+        rule, semantics = self.rule, self.model.semantics
+        if side == OTHER:
+            return (rule.other is not None and rule.other.head in splitting) << Need.UNSPLIT
+        alongside = rule.splits or (rule.kind == "evolve" and semantics.division == "after-evolution")
+        return (
+            (not alongside and rule.home.head in splitting) << Need.UNSPLIT
+            | rule.splits << Need.ALONE
+            | (rule.changes_cell and not rule.splits) << Need.UNCHANGED
+            | (semantics.mode in ("minimal", "asynchronous")) << Need.HOME
+        )
+
+    @property
+    def is_local(self) -> bool:
+        other = self.rule.other
+        return other is None or (
+            is_environment(other) and all(g.side == HOME or g.endless for g in self.goals)
+        )
+
+    def needed_kinds(self, side: int) -> list[KindKey]:
+        """The objects without which there is no instance and, as they are anchors, nothing to wait for."""
+        return [goal.kind for goal in self.anchors if goal.side == side and goal.use is not Use.LABEL]
+
+    @cached_property
+    def computes_fields(self) -> bool:
+        """Whether a plan might work out a variable from a field."""
+        return any(
+            (not isinstance(field, Name) or field.name in self.names.lets) and self.names.free(field)
+            for field in self.matched_fields
+        )
+
+    def is_input(self, field: Expression) -> bool:
+        """Whether an inhibitor's field has a value that the instance gives it."""
+        free = self.names.free(field)
+        return bool(free) and free <= {*self.rule.variables, *self.rule.wide_variables}
+
+    @cached_property
+    def inhibitions(self) -> list[Inhibition]:
+        """An inhibitor with a count or a range to compute is in none."""
+        groups: dict[frozenset[Expression], Inhibition] = {}
+        for goal in self.goals:
+            if goal.use is Use.INHIBIT and goal.each is None and goal.count is not None:
+                others = [
+                    field for field in goal.fields if not self.is_input(field) and self.names.free(field)
+                ]
+                if all(isinstance(field, Name) and field.name not in self.names.lets for field in others):
+                    inputs = list(dict.fromkeys(filter(self.is_input, goal.fields)))
+                    groups.setdefault(frozenset(inputs), Inhibition([], inputs)).goals.append(goal)
+        return list(groups.values())
+
+    @cached_property
+    def sizes(self) -> tuple[tuple[int, Terms], tuple[int, Terms]]:
+        """For an application's reads and its writes: how many the params settle, and the other terms."""
+        rule = self.rule
+        # An inhibitor is one read, whatever its count.
+        tests = [
+            Each(tuple(Counted(term.pattern) for term in item.terms), item.ranges)
+            if isinstance(item, Each)
+            else Counted(item.pattern)
+            for item in rule.inhibitors
+        ]
+        reads = (*rule.takes, *rule.takes_other, *rule.promoters, *tests)
+        return self._fixed_size(reads), self._fixed_size(rule.makes + rule.makes_other)
+
+    def _fixed_size(self, terms: Terms) -> tuple[int, Terms]:
+        total, varying = 0, []
+        for item in terms:
+            if isinstance(item, Each):
+                indices = [part.index for part in item.ranges]
+                repeats, counts = (
+                    self.names.slots(item),
+                    [self.names.count(term, indices) for term in item.terms],
+                )
+            else:
+                repeats, counts = 1, [self.names.count(item)]
+            if repeats is None or None in counts:
+                varying.append(item)
+            else:
+                total += repeats * sum(filter(None, counts))
+        return total, tuple(varying)

@@ -1,0 +1,1 @@
+"""Decide how often each instance applies, by the law of choice."""

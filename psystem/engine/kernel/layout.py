@@ -1,0 +1,612 @@
+"""The kernel's records: containers, the program, the configuration, one step, and who works on it."""
+
+from __future__ import annotations
+
+from psystem.engine.native.pointers import Buffer, Half, Halves, Record, Words, inline
+
+CACHE_LINE = 8  # words
+SIZE_CLASSES = 66
+FREE_BINS = 192
+VECTOR_SHARDS = 64
+OWNER_SLOTS = 256
+
+# Containers
+
+
+class Queue(Record):
+    """A list that grows by whole batches, so that records never move and memory is returned as it is read."""
+
+    open: Buffer = inline()
+    sealed: Buffer = inline()  # of Buffers
+
+
+class Entry(Record):
+    code: int
+    value: int
+
+
+class Table(Record):
+    """Hash codes -> words. A value of 0 is as good as no entry."""
+
+    entries: Buffer = inline()
+    used: int
+
+
+class Total(Record):
+    """A number of 128 bits."""
+
+    low: int
+    high: int
+
+
+class Counter(Record):
+    """A word that several threads change, on a cache line of its own."""
+
+    value: int
+    padding: Words = inline(CACHE_LINE - 1)
+
+
+# The program. Python writes it, and the kernel keeps its notes on each part there.
+
+
+class Plan(Record, apart=True):
+    machine_code: int  # or 0 while it is interpreted
+    code: Words  # or 0 until it is first needed; its constants lie before it
+    registers: int
+    fuse: int  # instructions to interpret before it is worth compiling
+    number: int
+
+
+class Trigger(Record, apart=True):
+    """Runs a plan for a row of some kind, if the row passes these quick tests."""
+
+    label: Kind  # of its cell
+    needs: int  # bits of Cell.present
+    field: Half  # or -1; it must equal the label's field, or else the value
+    label_field: Half  # or -1
+    value: int
+    rule: Rule
+    plan: Plan
+    goal: int  # which of the rule's terms the row stands for
+    code: int  # a hash of the label's kind and the constants, if it is filed by them
+    next: Trigger
+
+
+class Triggers(Record, apart=True):
+    first: Trigger
+    count: int
+    masks: Words  # if they are filed: the pairs of masks, of a row's fields and a label's, that are constant
+    mask_count: int
+
+
+class Kind(Record, apart=True):
+    """Objects of one name and arity. Labels, channels and states are kinds too, held by Engine.world."""
+
+    number: int
+    arity: int
+    bit: int  # in Cell.present; kinds may share one
+    is_object: Half
+    is_label: Half  # its last field is then the cell's address
+    endless: Half  # the environment has all of this kind without end
+    absence_awaited: Half
+    presence_awaited: Half
+    wanted: Half  # by the snapshot being taken
+    is_watched: int  # some plan counts on its fields being tame: whole numbers up to LARGEST_TAME
+    wild: Words = inline(1)  # a bit for each field that has held anything else
+    pools: Pool  # over the whole tissue
+    fresh: Triggers = inline()
+    departed: Triggers = inline()
+    arrived: Triggers = inline()
+    readers: int  # the bits of the labels in whose cells some rule reads it
+    lowest: float  # of the first fields met in large bags; only a hint for their sizes
+    highest: float
+    sampled_locally: int  # the clock when a search within one cell might last take it
+    sampled_anywhere: int  # the same for a search across cells
+    journal: Buffer = inline()
+    snapshot: Buffer = inline()
+
+
+class Phase(Record):
+    steps: int
+    depth: int
+    first_step: int
+    last_step: int
+    last_depth: int
+
+
+class Rule(Record, apart=True):
+    number: int
+    variables: int
+    effects: Plan
+    constants: Words  # what tells it from the other rules that share its plans
+    change: Half  # a CellChange
+    home_needs: Half  # bits of Need
+    other_needs: Half
+    keeps_anchor: Half  # its instances' first Take is their anchor, with an amount of 0
+    revisits: Half  # an anchor that had an instance may have another without any row being fresh
+    is_local: Half  # it reads one cell only
+    outranks: Half
+    higher_are_local: Half
+    named_variables: int  # the first so many tell its instances apart
+    name: int
+    higher: Words  # the names that outrank it
+    higher_count: int
+    taken_kinds: Words
+    taken_kind_count: int
+    phase: Phase
+    reads: int  # by each application, apart from what varies
+    writes: int
+    steps: int
+    last_step: int
+    journal: Buffer = inline()
+
+
+class Source(Record, apart=True):
+    """What a sampling plan wants of the rows in a pool."""
+
+    fields: int  # a mask: rows are grouped by these,
+    label_fields: int  # by these of their cell's label,
+    by_cell: int  # perhaps by their cell,
+    key_plan: Plan  # and perhaps by what this computes from them
+    amount: int
+    is_taken: int
+    needs: int  # bits of Need
+
+
+# The configuration
+
+
+class Row(Record):
+    """One distinct object in one cell. `tissue/rows.py` reads the header."""
+
+    header: int
+    fields: Words = inline(0)
+
+
+class Box(Record):
+    """What a row's header has no room for."""
+
+    count: int
+    stamp: int
+
+
+class Index(Record):
+    """Chains of a bag's rows that hash alike on some fields. They hold positions plus 1."""
+
+    next: Index
+    mask: int
+    bits: int
+    links: Halves  # for each position, the next and the previous
+    buckets: Halves = inline(0)
+
+
+class Extras(Record):
+    indexes: Index
+    pools: Pool
+
+
+class Bag(Record, apart=True):
+    """The objects of one kind in one cell.
+
+    A *packed* bag fills its positions in any order. A *spread* one has each row at the position that its
+    first field gives, and so needs no index on that field. Either may have holes.
+    """
+
+    rows: Words
+    kind: Kind
+    cell: Cell
+    extras: Extras
+    oldest: int  # no row has an earlier stamp
+    size: Half  # positions in use
+    live: Half  # rows
+    capacity: Half
+    hole: Half  # the first of a list of holes, plus 1; SPREAD in a spread bag
+    lowest: Half  # the first field that belongs at position 0 of a spread bag
+    version: Half  # changes whenever rows move
+    room: Words = inline(0)  # for the rows, while they are few
+
+
+class Cell(Record, apart=True):
+    present: int  # the bits of the kinds that it holds
+    label: Kind  # 0 once it has dissolved
+    slots: Words  # a hash table of its bags
+    slot_mask: Half
+    slots_used: Half
+    id: int
+    fate: Fate  # while a step is applied; the next spare cell, once it has dissolved
+    # Marks for choosing a step, which hold the clock
+    splitting: int
+    sampled: int
+    entangled: int
+    contenders: Words = inline(1)  # a list of them
+    first_slots: Words = inline(8)
+    fields: Words = inline(0)
+
+
+class Vector(Record):
+    size: int
+    code: int
+    mark: int  # the clock when it was last found in use
+    next: Vector  # with the same code
+    values: Words = inline(0)
+
+
+class VectorShard(Record):
+    lock: Counter = inline()
+    table: Table = inline()
+
+
+# One step
+
+
+class Fresh(Record):
+    """A row that has come, or has more copies, since the last step."""
+
+    bag: Bag
+    position: Half
+    version: Half  # if the bag's differs, the row has been listed again
+
+
+class Take(Record):
+    row: Row
+    bag: Bag
+    cell: Cell
+    amount: int
+
+
+class Instance(Record):
+    """Its variables are followed by its Takes."""
+
+    length: int
+    rule: Rule
+    home: Cell
+    other: Cell
+    times: int  # the most that it could apply alone, until the choice is made; OUTRANKED if it may not
+    weight: float
+    problem: int  # poison, if choosing it is an error
+    variables: Words = inline(0)
+
+
+class Search(Record):
+    """The instances that share an anchor, when they are too many to list."""
+
+    random: Words = inline(1)
+    trigger: Trigger
+    plan: Plan
+    bag: Bag
+    row: Row
+    home: Cell  # if they all have the same
+    candidates: float  # no fewer than the instances
+    rate: float  # no less than their weights' sum
+    draws: float
+    reach: float  # the sum over the draws of what each suggested that listing would cost
+    has_offered: int
+    is_dropped: int
+
+
+class Member(Record):
+    """A row in a pool, named by its fields, since rows move. It is stale once the row has another stamp."""
+
+    stamp: int
+    code: int
+    cell: Cell
+    row: Row
+    seen: int  # the clock at which `row` holds
+    fields: Words = inline(0)
+
+
+class Group(Record):
+    """The members of a pool that have one key, in order of stamp and code."""
+
+    members: Buffer = inline()
+    size: int  # any after these are used up
+    misses: int
+    round: int
+    pool: Pool
+
+
+class Pool(Record):
+    next: Pool
+    source: Source
+    kind: Kind
+    label: Kind
+    groups: Table = inline()
+    pending: Buffer = inline()
+    widest: int  # no group is larger
+    allowance: int  # members to add before it is cheaper to build it anew
+    bounds: Words = inline(0)  # for each field, the least and the greatest value
+
+
+class Parking(Record):
+    code: int
+    bag: Bag
+    row: Row
+
+
+class Anchor(Record):
+    """A row to come back to in a later step, if it still has this stamp."""
+
+    next: Anchor
+    trigger: Trigger
+    rule: Rule
+    cell: Cell
+    kind: Kind
+    stamp: int
+    draws: float
+    reach: float
+    fields: Words = inline(0)
+
+
+class Change(Record):
+    length: int
+    event: int
+    cell: Cell
+    kind: Kind
+    row: Row = inline()  # a copy, which its fields follow
+
+
+class Contender(Record):
+    next: Contender
+    instance: Instance
+    search: Search
+
+
+class Stock(Record):
+    """Something that instances compete for. For a row, it starts as a Box does."""
+
+    count: int
+    stamp: int
+    row: Row
+    header: int  # the row's own
+    free: int
+    demand: int  # in the interval being settled
+    epoch: int  # of that interval
+    timed: int  # the epoch in which a priority hangs on when it runs out
+    rivals: Entrant  # a list of those that compete for nothing else
+    rival_amount: int  # what each of them takes; -1 if they differ, or some other wants it
+
+
+class Claim(Record):
+    stock: Stock
+    amount: int  # for each application; 0 for a share, which any number of applications can have
+
+
+class Entrant(Record):
+    """An instance in a lottery. Its first Claim is on `own`, which limits how often it applies."""
+
+    instance: Instance
+    random: Words = inline(1)
+    times: int
+    is_drawn: int  # by a search, so it is in no lane's list
+    wants: int  # applications, in the interval being settled
+    standing: int  # a Standing, in that interval
+    next_rival: Entrant
+    next_namesake: Entrant
+    own: Stock = inline()
+    claims: Buffer = inline()
+
+
+class Rank(Record):
+    """Under weak priority: the entrants of one name in one home."""
+
+    first: Entrant
+    doomed: int  # the epoch in which none of them is sure to last
+
+
+class Rings(Record):
+    """How often an entrant's clock rings in some interval."""
+
+    entrant: Entrant
+    count: int
+
+
+class Product(Record):
+    cell: Cell  # in a fate, the daughter: 0 or 1
+    kind: Kind  # 0 marks the next application in a recorded step, and `count` is its serial
+    count: int
+    fields: Words = inline(0)
+
+
+class Fate(Record):
+    """A cell that splits, dissolves or is relabelled at the end of this step. Its Products follow."""
+
+    length: int
+    cell: Cell
+    rule: Rule
+    partner: Cell  # the second daughter, or the heir
+    serial: int
+    journal_place: int  # where its application names the partner
+    products: Words = inline(0)
+
+
+class Tally(Record):
+    """One lane's counts for one rule. Reads and writes are only those that vary between applications."""
+
+    last_step: int
+    widest: int  # the most that an application read or wrote in that step
+    applications: Total = inline()
+    reads: Total = inline()
+    writes: Total = inline()
+    max_reads: int
+    max_writes: int
+
+
+# Who works on it
+
+
+class Sampling(Record, apart=True):
+    """The state of the sampling plan that is running."""
+
+    way: int
+    search: Search
+    reach: float  # how many paths there were to choose from, so far
+    share: float  # the chance with which this path stands for its instance
+    round: int  # groups are only tidied between rounds
+    has_found: int
+
+
+class Lottery(Record):
+    entrants: Buffer = inline()
+    playing: Buffer = inline()  # the entrants that may yet apply
+    searches: Buffer = inline()
+    searching: Buffer = inline()  # those that may yet give an instance
+    drafts: Buffer = inline()  # Instances that a search has just given
+    stocks: Buffer = inline()
+    rings: Buffer = inline()
+    intervals: Buffer = inline()  # where each starts in `rings`; the last is the earliest
+    thinned: Buffer = inline()  # groups
+    spare: Buffer = inline()
+    tickets: Table = inline()  # the stocks that are not rows
+    ranks: Table = inline()
+    records: Queue = inline()
+    epoch: int
+    cell: Cell  # the only one with rows to compete for, or 0
+    has_applied: int
+    scope: int  # a Scope
+
+
+class Mailbox(Record):
+    takes: Queue = inline()
+    products: Queue = inline()
+
+
+class Lane(Record, apart=True):
+    """One thread's registers and lists, for one stage at a time. Any thread may work on any lane."""
+
+    pending: Counter = inline()
+    next_chunk: Counter = inline()  # of `fresh`
+    engine: Engine
+    number: int
+    fuel: int
+    # What the running plan is about
+    rule: Rule
+    cell: Cell
+    bag: Bag
+    row: Row
+    instance: Instance
+    key: Words
+    next_plan: Plan  # to start again with
+    gave_up: int  # that plan samples
+    registers: Buffer  # for the interpreter: one of the next two
+    plan_registers: Buffer = inline()
+    key_registers: Buffer = inline()  # a pool's key plan runs inside another plan
+    computed_key: int
+    scratch: Buffer = inline()  # of Tables: one for each site that makes a vector or fills an `each`
+    offers: Buffer  # where it puts its Instances
+    sampling: Sampling = inline()
+    # Matching and choosing
+    fresh: Queue = inline()
+    instances: Queue = inline()
+    claimed_words: int  # of the open batch
+    instance_count: int
+    searches: Buffer = inline()
+    parkings: Buffer = inline()
+    has_rivals: int
+    contenders: Queue = inline()
+    contested_cells: Buffer = inline()
+    entangled: Buffer = inline()  # lists of Contenders
+    lottery: Lottery = inline()
+    # Applying
+    mailboxes: Mailbox  # one for each owner
+    fates: Buffer = inline()
+    changes: Buffer = inline()
+    revisited: Buffer = inline()
+    thin_bags: Buffer = inline()
+    tallies: Tally
+    applied_rules: Buffer = inline()
+    objects: Total = inline()  # changes since they were last added up
+    rows: int
+    taken_rows: int
+    new_vectors: int
+    serial: int
+    # The rest
+    fault: int
+    fault_detail: int
+    spare_blocks: Words = inline(2 * SIZE_CLASSES)  # for each size, a list and its length
+
+
+class Engine(Record, apart=True):
+    round: Counter = inline()  # of stages that several threads work on
+    finished: Counter = inline()
+    awake: Counter = inline()
+    dismissed: Counter = inline()
+    work: Counter = inline()
+    stop: Counter = inline()  # a Stop
+    failed: Counter = inline()
+    memory_lock: Counter = inline()
+    index_lock: Counter = inline()
+    # Settings
+    host: int
+    mode: int
+    has_weak_priority: int
+    has_strong_priority: int
+    splits_last: int
+    recording: int
+    max_cells: int
+    max_range: int
+    max_work: int
+    work_for_row: int
+    kinds_share_bits: int
+    rule_count: int
+    longest_key: int
+    cell_words: int
+    most_to_list: int  # paths from one anchor
+    seed: int
+    # The run so far
+    clock: int  # the stamp of fresh rows
+    step: int
+    is_loaded: int
+    is_new: int  # every row is fresh
+    is_selected: int  # the next step is chosen, but not applied
+    is_consistent: int  # no step is half applied
+    halted: int
+    instances: int  # in the selected step
+    world: Cell
+    environment: Cell
+    cell_slabs: Buffer = inline()  # of Buffers
+    spare_cells: Cell
+    next_cell: int
+    cells: int
+    rows: int
+    peak_cells: int
+    objects: Total = inline()
+    peak_objects: Total = inline()
+    all_phases: Phase = inline()
+    taken_rows: int
+    earlier_work: int  # before this step
+    has_turned_wild: int
+    new_vectors: int  # words
+    vector_allowance: int
+    journals: Buffer = inline()
+    journal_words: int
+    # Lanes
+    lanes: Lane
+    lane_count: int
+    open_lanes: int
+    parallel_from: int  # rows or instances for each lane
+    stage: int
+    items: int  # rows or instances, in the stage
+    solo_items: int  # to do on one lane, since other threads have been slow to finish
+    compilations: int  # of plans, so far
+    is_shared: int  # other threads are at work
+    fresh_lanes: int
+    matching_lanes: int
+    owners: int
+    owner_shift: int
+    owner_of: Words = inline(OWNER_SLOTS)
+    # Between steps
+    filed: Table = inline()  # triggers, and what separations give the first daughter
+    waiting: Table = inline()  # lists of Anchors
+    anchor_allowance: int  # how many more to file before the stale ones are cleared out
+    offered: Table = inline()  # which rules have an instance in which cells
+    has_searches: int
+    is_entangled: int  # one lottery must settle the whole step
+    fates: Buffer = inline()
+    next_fate: Counter = inline()
+    touched: Buffer = inline()  # the cells of the last sequential step
+    stream: Words = inline(1)  # of random numbers, under `sequential`
+    agenda: Buffer = inline()  # Anchors
+    agenda_tree: Buffer = inline()
+    agenda_vacancies: Buffer = inline()
+    free_bins: Words = inline(FREE_BINS)
+    vector_shards: VectorShard

@@ -1,0 +1,1 @@
+"""Find instances. Nothing here changes the configuration."""

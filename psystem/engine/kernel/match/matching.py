@@ -1,0 +1,87 @@
+"""The first stage of a step: run the plans of all the fresh rows."""
+
+from psystem.engine.kernel.choose.rivals import claim_rows
+from psystem.engine.kernel.choose.sampling import is_worth_listing, run_search, start_round
+from psystem.engine.kernel.codes import Way
+from psystem.engine.kernel.layout import Engine, Fresh, Lane, Search
+from psystem.engine.kernel.match.triggers import run_triggers
+from psystem.engine.kernel.support.buffers import batch_at, batch_count, length_of, seal
+from psystem.engine.kernel.support.faults import spend
+from psystem.engine.kernel.support.memory import BATCH
+from psystem.engine.kernel.tissue.indexes import row_at
+from psystem.engine.native.machine import atomic_add, compiled, inlined, likely
+from psystem.engine.native.pointers import each
+
+CHUNKS = 4  # of a batch of fresh rows: what a lane takes at a time
+NEARLY_FULL = BATCH - BATCH // 8
+
+
+@inlined
+def _claim_new(lane: Lane, engine: Engine) -> None:
+    """Now, while the rows are in the cache; but under strong priority only once it is known which count."""
+    batch = lane.instances.open
+    if not engine.has_strong_priority:
+        claim_rows(lane, batch.start + lane.claimed_words, batch.end)
+    lane.claimed_words = length_of(batch)
+
+
+@compiled
+def _end_batch(lane: Lane, engine: Engine) -> None:
+    _claim_new(lane, engine)
+    seal(lane, lane.instances, 0)
+    lane.claimed_words = 0
+
+
+@compiled
+def _match_rows(lane: Lane, fresh: Fresh, end: Fresh) -> None:
+    spend(lane, end - fresh)
+    while fresh < end:
+        bag = fresh.bag
+        if likely(bag.version == fresh.version):
+            run_triggers(lane, bag.kind.fresh, bag.cell, bag, row_at(bag, fresh.position, bag.kind.arity))
+            if not likely(length_of(lane.offers) < NEARLY_FULL):
+                _end_batch(lane, lane.engine)
+        fresh += 1
+
+
+@inlined
+def _match_chunks(lane: Lane, holder: Lane) -> None:
+    chunk = atomic_add(holder.next_chunk, 1)
+    while chunk < CHUNKS * batch_count(holder.fresh):
+        batch = batch_at(holder.fresh, chunk // CHUNKS)
+        start = batch.start + min(chunk % CHUNKS * (BATCH // CHUNKS), length_of(batch))
+        _match_rows(lane, Fresh(start), Fresh(start + min(BATCH // CHUNKS, batch.end - start)))
+        chunk = atomic_add(holder.next_chunk, 1)
+
+
+@compiled
+def match_fresh_rows(lane: Lane, engine: Engine) -> None:
+    """A lane starts with the rows that it delivered itself, and then helps the others."""
+    lane.claimed_words = lane.instance_count = lane.has_rivals = 0
+    for offset in range(engine.fresh_lanes):
+        if engine.is_shared:
+            _match_chunks(lane, engine.lanes + (lane.number + offset) % engine.fresh_lanes)
+            continue
+        fresh = (engine.lanes + offset).fresh
+        for number in range(batch_count(fresh)):
+            _match_rows(lane, Fresh(batch_at(fresh, number).start), Fresh(batch_at(fresh, number).end))
+    _claim_new(lane, engine)
+
+
+@compiled
+def screen_searches(lane: Lane, engine: Engine) -> None:
+    """One that crosses cells ties the whole step together, so drop the empty ones and list the small."""
+    start_round(lane)
+    for number in range(engine.matching_lanes):
+        for search in each(Search, (lane + number).searches):
+            rule = search.trigger.rule
+            if not search.home:
+                run_search(lane, search, Way.MEASURE)
+                is_ranked = engine.has_strong_priority and (rule.outranks or rule.higher_count)
+                if search.rate > 0.0 and (is_worth_listing(lane, search) or (is_ranked and not search.home)):
+                    run_search(lane, search, Way.LIST)
+                    search.rate = 0.0
+                search.is_dropped = search.rate == 0.0
+                if length_of(lane.offers) >= NEARLY_FULL:
+                    _end_batch(lane, engine)
+    _claim_new(lane, engine)

@@ -1,0 +1,1 @@
+"""Memory, containers, threads and random numbers."""

@@ -1,0 +1,138 @@
+"""Buffers, which move as they grow, and queues, which do not."""
+
+from psystem.engine.kernel.layout import Lane, Queue, Table
+from psystem.engine.kernel.support.memory import BATCH, allocate, copy_words, fill_words, free
+from psystem.engine.native.machine import compiled, inlined, likely, quotient
+from psystem.engine.native.pointers import Buffer, Words, each, size_of
+
+
+@inlined
+def length_of(buffer: Buffer) -> int:
+    return buffer.end - buffer.start
+
+
+@inlined
+def is_empty(buffer: Buffer) -> bool:
+    return buffer.end == buffer.start
+
+
+@compiled
+def _grow(lane: Lane, buffer: Buffer, extra: int) -> None:
+    used = length_of(buffer)
+    length = max(used + extra, used + used // 2)
+    start = allocate(lane, length)
+    copy_words(start, buffer.start, used)
+    if buffer.start:
+        free(lane, buffer.start)
+    buffer.start, buffer.end, buffer.limit = start, start + used, start + length
+
+
+@inlined
+def extend(lane: Lane, buffer: Buffer, count: int) -> Words:
+    """Add that many words, and give the first."""
+    if not likely(not buffer.limit < buffer.end + count):
+        _grow(lane, buffer, count)
+    added = buffer.end
+    buffer.end = added + count
+    return added
+
+
+@compiled
+def push(lane: Lane, buffer: Buffer, word: int) -> None:
+    extend(lane, buffer, 1)[0] = word
+
+
+@inlined
+def pop(buffer: Buffer) -> int:
+    buffer.end += -1
+    return buffer.end[0]
+
+
+@inlined
+def cut_to(buffer: Buffer, length: int) -> None:
+    buffer.end = buffer.start + length
+
+
+@compiled
+def discard(lane: Lane, buffer: Buffer) -> None:
+    if buffer.start:
+        free(lane, buffer.start)
+    buffer.start = buffer.end = buffer.limit = Words(0)
+
+
+@inlined
+def clear(lane: Lane, buffer: Buffer) -> None:
+    """Empty it, and give up its memory if that is much."""
+    buffer.end = buffer.start
+    if not likely(buffer.limit - buffer.start <= 16 * BATCH):
+        discard(lane, buffer)
+
+
+@compiled
+def _add_scratch(lane: Lane, number: int) -> None:
+    missing = (number + 1) * size_of(Table) - length_of(lane.scratch)
+    fill_words(extend(lane, lane.scratch, missing), 0, missing)
+
+
+@inlined
+def scratch(lane: Lane, number: int) -> Table:
+    """A site's table, or in its `entries` its buffer. It moves when a higher site first asks for one."""
+    if not likely(number * size_of(Table) < length_of(lane.scratch)):
+        _add_scratch(lane, number)
+    return Table(lane.scratch.start) + number
+
+
+@compiled
+def seal(lane: Lane, queue: Queue, room: int) -> None:
+    """Start a new batch, with room for so many words."""
+    if not is_empty(queue.open):
+        batch = Buffer(extend(lane, queue.sealed, size_of(Buffer)))
+        batch.start, batch.end, batch.limit = queue.open.start, queue.open.end, queue.open.limit
+    elif queue.open.start:
+        free(lane, queue.open.start)
+    length = max(room, BATCH)
+    queue.open.start = queue.open.end = allocate(lane, length)
+    queue.open.limit = queue.open.start + length
+
+
+@inlined
+def enqueue(lane: Lane, queue: Queue, count: int) -> Words:
+    if not likely(not queue.open.limit < queue.open.end + count):
+        seal(lane, queue, count)
+    added = queue.open.end
+    queue.open.end = added + count
+    return added
+
+
+@inlined
+def batch_count(queue: Queue) -> int:
+    return quotient(length_of(queue.sealed), size_of(Buffer)) + 1
+
+
+@inlined
+def batch_at(queue: Queue, number: int) -> Buffer:
+    batch = Buffer(queue.sealed.start) + number
+    return batch if Words(batch) < queue.sealed.end else queue.open
+
+
+@inlined
+def finish_batch(lane: Lane, queue: Queue, batch: Buffer) -> None:
+    """For reading a queue for the last time, batch by batch."""
+    if batch == queue.open:
+        clear(lane, batch)
+        queue.sealed.end = queue.sealed.start
+    else:
+        discard(lane, batch)
+
+
+@compiled
+def _discard_sealed(lane: Lane, queue: Queue) -> None:
+    for batch in each(Buffer, queue.sealed):
+        discard(lane, batch)
+
+
+@inlined
+def clear_queue(lane: Lane, queue: Queue) -> None:
+    if not is_empty(queue.sealed):
+        _discard_sealed(lane, queue)
+    finish_batch(lane, queue, queue.open)

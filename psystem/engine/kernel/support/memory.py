@@ -1,0 +1,198 @@
+"""Blocks of words, cut from chunks that Python maps as they are needed.
+
+A block's header has its size. Free neighbours merge, so bags that all grow at once reuse each other's space.
+Each lane keeps some small blocks to itself, and so seldom takes the lock.
+"""
+
+from psystem.engine.kernel.codes import Fault, Request
+from psystem.engine.kernel.layout import FREE_BINS, SIZE_CLASSES, Engine, Lane
+from psystem.engine.kernel.support.faults import ask_host, fail
+from psystem.engine.kernel.support.threads import lock, unlock
+from psystem.engine.native.machine import CHECKED, bit_length, compiled, inlined, unwind
+from psystem.engine.native.pointers import WORD_BYTES, Words
+
+FREE, AFTER_FREE, STARTS_CHUNK, FLAG_BITS = 1, 2, 4, 3
+NEXT, PREVIOUS, SMALLEST = 1, 2, 4  # in a free block, whose last word repeats its size
+LARGEST_SMALL = 2 * (SIZE_CLASSES - 2)
+BATCH = 1024  # words; the one large size that lanes keep
+BATCH_BLOCK = BATCH + 4
+MOST_SPARE_WORDS = 1 << 13
+CANARY = 0x5AFE5AFE5AFE5AFE
+RUBBISH = -0x2152411021524111
+
+
+@inlined
+def copy_words(target: Words, source: Words, count: int) -> None:
+    offset = 0
+    while offset < count:
+        target[offset] = source[offset]
+        offset += 1
+
+
+@compiled
+def fill_words(target: Words, word: int, count: int) -> None:
+    for offset in range(count):
+        target[offset] = word
+
+
+@inlined
+def _size(block: Words) -> int:
+    return block[0] >> FLAG_BITS
+
+
+@inlined
+def _bin(size: int) -> int:
+    """Four to each power of two."""
+    power = bit_length(size) - 1
+    return 4 * power + (size >> (power - 2) & 3)
+
+
+@compiled
+def _enlist(engine: Engine, block: Words, size: int, flags: int) -> None:
+    head = engine.free_bins + _bin(size)
+    block[0], block[size - 1] = size << FLAG_BITS | FREE | flags, size
+    block[size] |= AFTER_FREE
+    block[NEXT], block[PREVIOUS] = head[0], (head + -NEXT).address
+    if head[0]:
+        Words(head[0])[PREVIOUS] = block.address
+    head[0] = block.address
+
+
+@inlined
+def _delist(block: Words) -> None:
+    Words(block[PREVIOUS])[NEXT] = block[NEXT]
+    if block[NEXT]:
+        Words(block[NEXT])[PREVIOUS] = block[PREVIOUS]
+
+
+@compiled
+def _unmap_free_chunks(lane: Lane) -> None:
+    for number in range(_bin(BATCH), FREE_BINS):
+        block = Words(lane.engine.free_bins[number])
+        while block:
+            chunk, block = block, Words(block[NEXT])
+            if chunk[0] & STARTS_CHUNK and _size(chunk + _size(chunk)) == 0:
+                _delist(chunk)
+                ask_host(lane, Request.UNMAP, chunk.address)
+
+
+@compiled
+def give_back_memory(lane: Lane) -> None:
+    lock(lane, lane.engine.memory_lock)
+    _unmap_free_chunks(lane)
+    unlock(lane.engine.memory_lock)
+
+
+@compiled
+def _cut(lane: Lane, size: int) -> Words:
+    """The caller holds the lock."""
+    engine, number = lane.engine, _bin(size)
+    block = Words(engine.free_bins[number])
+    while (not block or _size(block) < size) and number + 1 < FREE_BINS:
+        number += 1
+        block = Words(engine.free_bins[number])
+    if not block:
+        _unmap_free_chunks(lane)
+        block = Words(ask_host(lane, Request.MAP, (size + 1) * WORD_BYTES))  # it starts with its size
+        if not block:
+            unlock(engine.memory_lock)
+            fail(lane, Fault.OUT_OF_MEMORY, 0)
+        _enlist(engine, block, block[0] // WORD_BYTES - 1, STARTS_CHUNK)  # a header of size 0 ends it
+    _delist(block)
+    whole, flags = _size(block), block[0] & STARTS_CHUNK
+    if whole - size < SMALLEST:
+        size = whole
+        block[size] &= ~AFTER_FREE
+    else:
+        _enlist(engine, block + size, whole - size, 0)
+    block[0] = size << FLAG_BITS | flags
+    return block
+
+
+@compiled
+def _merge_back(engine: Engine, block: Words) -> None:
+    size = _size(block)
+    if block[size] & FREE:
+        _delist(block + size)
+        size += _size(block + size)
+    if block[0] & AFTER_FREE:
+        size += block[-1]
+        block += -block[-1]
+        _delist(block)
+    _enlist(engine, block, size, block[0] & STARTS_CHUNK)
+
+
+@inlined
+def _spares(lane: Lane, size: int) -> Words:
+    """The lane's list of blocks of that size, and its length; or nothing."""
+    if size <= LARGEST_SMALL:
+        return lane.spare_blocks + (size & ~1)
+    return lane.spare_blocks + 2 * (SIZE_CLASSES - 1) if size == BATCH_BLOCK else Words(0)
+
+
+@inlined
+def _keep(spares: Words, block: Words) -> None:
+    block[NEXT], spares[0] = spares[0], block.address
+    spares[1] += 1
+
+
+@compiled
+def _new_block(lane: Lane, size: int, spares: Words) -> Words:
+    """Small ones are cut a run at a time, and handed out in order of address."""
+    count = max(min(lane.engine.rows, BATCH // 2) // size, 1) if spares else 1
+    lock(lane, lane.engine.memory_lock)
+    first = _cut(lane, size * count)
+    end = _size(first)
+    for number in range(count - 1, 0, -1):
+        first[number * size] = (end - number * size) << FLAG_BITS
+        _keep(spares, first + number * size)
+        end = number * size
+    first[0] = end << FLAG_BITS | first[0] & STARTS_CHUNK
+    unlock(lane.engine.memory_lock)
+    return first
+
+
+@compiled
+def allocate(lane: Lane, words: int) -> Words:
+    """They hold rubbish."""
+    size = BATCH_BLOCK if words == BATCH else max((words + 2 * CHECKED + 2) & ~1, SMALLEST)
+    spares = _spares(lane, size)
+    if spares and spares[0]:
+        block = Words(spares[0])
+        spares[0] = block[NEXT]
+        spares[1] -= 1
+    else:
+        block = _new_block(lane, size, spares)
+    if CHECKED:
+        fill_words(block + 1, RUBBISH, words)
+        block[1 + words], block[_size(block) - 1] = CANARY, words
+    return block + 1
+
+
+@compiled
+def allocate_zeros(lane: Lane, words: int) -> Words:
+    start = allocate(lane, words)
+    fill_words(start, 0, words)
+    return start
+
+
+@compiled
+def free(lane: Lane, start: Words) -> None:
+    block = start + -1
+    size = _size(block)
+    if CHECKED:
+        if not 0 <= block[size - 1] < size or start[block[size - 1]] != CANARY:
+            unwind()
+        fill_words(start, RUBBISH, size - 1)
+    spares = _spares(lane, size)
+    if spares and spares[1] * min(size, LARGEST_SMALL) < MOST_SPARE_WORDS:
+        _keep(spares, block)
+        return
+    lock(lane, lane.engine.memory_lock)
+    _merge_back(lane.engine, block)
+    while spares and spares[1] * min(size, LARGEST_SMALL) > MOST_SPARE_WORDS // 2:
+        block = Words(spares[0])
+        spares[0] = block[NEXT]
+        spares[1] -= 1
+        _merge_back(lane.engine, block)
+    unlock(lane.engine.memory_lock)

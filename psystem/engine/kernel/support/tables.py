@@ -1,0 +1,132 @@
+"""Hash codes, a table keyed by them, sorting, and totals of 128 bits."""
+
+from psystem.engine.kernel.layout import Entry, Lane, Table, Total
+from psystem.engine.kernel.support.buffers import discard, length_of
+from psystem.engine.kernel.support.memory import allocate_zeros, fill_words, free
+from psystem.engine.native.machine import (
+    bit_length,
+    compiled,
+    high_product,
+    inlined,
+    low_product,
+    operation,
+    shifted_down,
+    unsigned_less,
+    wrapped_sum,
+)
+from psystem.engine.native.pointers import Words, each, size_of
+
+GOLDEN = 0x9E3779B97F4A7C15 - 2**64
+SMALL_TABLE = 64  # words
+FEW_TO_SORT = 12
+
+
+@inlined
+def scramble(word: int) -> int:
+    """SplitMix64's finaliser (Steele, Lea and Flood, 2014; constants by Stafford)."""
+    word = low_product(word ^ shifted_down(word, 30), 0xBF58476D1CE4E5B9 - 2**64)
+    word = low_product(word ^ shifted_down(word, 27), 0x94D049BB133111EB - 2**64)
+    return word ^ shifted_down(word, 31)
+
+
+@operation
+def mix(code: int, word: int) -> int:
+    """The code of a sequence that goes on with this word."""
+    return scramble(wrapped_sum(low_product(code, GOLDEN) ^ word, GOLDEN))
+
+
+@inlined
+def _entry(table: Table, code: int) -> Entry:
+    """The one that has the code, or the vacant one where it belongs."""
+    entries, size = Entry(table.entries.start), length_of(table.entries) >> 1
+    position = high_product(code, size)
+    while (entries + position).code != 0 and (entries + position).code != code:
+        position = (position + 1) & (size - 1)
+    return entries + position
+
+
+@compiled
+def look_up(table: Table, code: int) -> int:
+    return _entry(table, code | 1).value if table.used else 0
+
+
+@compiled
+def _rehash(lane: Lane, table: Table) -> None:
+    old, end, used = table.entries.start, table.entries.end, 0
+    for entry in each(Entry, table.entries):
+        used += entry.value != 0
+    length = size_of(Entry) << bit_length(3 * used + 3)
+    table.entries.start = allocate_zeros(lane, length)
+    table.entries.end = table.entries.limit = table.entries.start + length
+    table.used, entry = used, Entry(old)
+    while Words(entry) < end:
+        if entry.value:
+            moved = _entry(table, entry.code)
+            moved.code, moved.value = entry.code, entry.value
+        entry += 1
+    if old:
+        free(lane, old)
+
+
+@compiled
+def place(lane: Lane, table: Table, code: int) -> Entry:
+    """The code's entry, which is good until the next is placed."""
+    if 3 * table.used >= length_of(table.entries):
+        _rehash(lane, table)
+    entry = _entry(table, code | 1)
+    if not entry.code:
+        entry.code = code | 1
+        table.used += 1
+    return entry
+
+
+@inlined
+def clear_table(lane: Lane, table: Table) -> None:
+    if table.used:
+        table.used = 0
+        if length_of(table.entries) > SMALL_TABLE:
+            discard(lane, table.entries)
+        fill_words(table.entries.start, 0, length_of(table.entries))
+
+
+@inlined
+def swap_words(first: Words, second: Words, count: int) -> None:
+    for offset in range(count):
+        first[offset], second[offset] = second[offset], first[offset]
+
+
+@inlined
+def _precedes(first: int, second: int, other_first: int, other_second: int) -> bool:
+    return (first < other_first) | ((first == other_first) & (second < other_second))
+
+
+@compiled
+def sort_records(start: Words, end: Words, width: int) -> None:
+    """By their first two words. Quicksort, with its pivots at scrambled places."""
+    while end - start > FEW_TO_SORT * width:
+        count = (end - start) // width
+        pivot = start + high_product(scramble(count), count) * width
+        first, second, low, high = pivot[0], pivot[1], start, end + -width
+        while not high < low:
+            while _precedes(low[0], low[1], first, second):
+                low += width
+            while _precedes(first, second, high[0], high[1]):
+                high += -width
+            if not high < low:
+                swap_words(low, high, width)
+                low, high = low + width, high + -width
+        sort_records(start, high + width, width)
+        start = low
+    record = start + width
+    while record < end:
+        at = record
+        while start < at and _precedes(at[0], at[1], at[-width], at[1 - width]):
+            swap_words(at, at + -width, width)
+            at += -width
+        record += width
+
+
+@inlined
+def add_to_total(total: Total, low: int, high: int) -> None:
+    total.low = wrapped_sum(total.low, low)
+    total.high += high + unsigned_less(total.low, low)

@@ -1,0 +1,1 @@
+"""The configuration: cells, bags, rows and the values in them."""

@@ -1,0 +1,87 @@
+"""Move a bag's rows into the form that suits them, when it has outgrown the one it has or thinned out."""
+
+import numpy as np
+
+from psystem.engine.kernel.layout import Bag, Lane, Row
+from psystem.engine.kernel.support.memory import allocate, allocate_zeros, copy_words, free
+from psystem.engine.kernel.tissue.bags import FEW_ROWS, SPREAD, first_row, next_row
+from psystem.engine.kernel.tissue.indexes import drop_indexes
+from psystem.engine.kernel.tissue.rows import is_live
+from psystem.engine.native.machine import as_float, compiled, inlined
+from psystem.engine.native.pointers import Words
+
+PLACES_PER_ROW = 8  # at most, when a bag is spread
+LARGEST_SPREAD_KEY = 2.0**29
+
+
+@inlined
+def is_thin(bag: Bag) -> bool:
+    return bag.capacity > FEW_ROWS and bag.capacity > (32 if bag.hole == SPREAD else 4) * bag.live
+
+
+@compiled
+def _adopt(lane: Lane, bag: Bag, rows: Words, size: int, capacity: int, hole: int) -> None:
+    drop_indexes(lane, bag)
+    if bag.rows != bag.room:
+        free(lane, bag.rows)
+    bag.rows, bag.size, bag.capacity, bag.hole = rows, size, capacity, hole
+    bag.version = (bag.version + 1) & 0xFFFFFF
+
+
+@compiled
+def pack(lane: Lane, bag: Bag) -> None:
+    arity, capacity = bag.kind.arity, bag.live + bag.live // 2 + 1
+    rows = allocate(lane, capacity * (1 + arity))
+    row, target = first_row(lane, bag, 0, arity), rows
+    while row:
+        copy_words(target, Words(row), 1 + arity)
+        row, target = next_row(lane, bag, row, 0, arity), target + (1 + arity)
+    _adopt(lane, bag, rows, bag.live, capacity, 0)
+
+
+@compiled
+def _spread(lane: Lane, bag: Bag, new: float) -> bool:
+    """With a vacancy for that first field. False if the fields are not distinct, close numbers."""
+    kind, arity, low, high = bag.kind, bag.kind.arity, new, new
+    row = first_row(lane, bag, 0, arity)
+    while row:
+        value = as_float(row.fields[0])
+        if not abs(value) < LARGEST_SPREAD_KEY:
+            return False
+        low, high, row = min(low, value), max(high, value), next_row(lane, bag, row, 0, arity)
+    if not (abs(new) < LARGEST_SPREAD_KEY and high - low >= bag.live):
+        return False
+    # Bags of one kind often come to hold the same keys. Threads may race here, which only changes a size.
+    kind.lowest, kind.highest = min(kind.lowest, low), max(kind.highest, high)
+    least, most, spare = min(kind.lowest, low), max(kind.highest, high), (high - low) / 2
+    is_a_gain = bag.hole != SPREAD or most - least >= 1.25 * bag.capacity
+    if is_a_gain and most - least <= PLACES_PER_ROW * bag.live:
+        low, high = least, most
+    elif high - low <= PLACES_PER_ROW * bag.live:
+        # Both ends get spare places, or rows that come at each in turn would each cost a copy.
+        before = spare * (0.75 if new == low else 0.25)
+        low, high = max(low - before, 0.0) if low >= 0.0 else low - before, high + spare - before
+    else:
+        return False
+    low = np.floor(low)
+    size = int(high - low) + 1
+    rows = allocate_zeros(lane, size * (1 + arity))
+    row = first_row(lane, bag, 0, arity)
+    while row:
+        position = int(as_float(row.fields[0]) - low)
+        target = rows + position * (1 + arity)
+        if is_live(Row(target)) or position == int(new - low):
+            free(lane, rows)
+            return False
+        copy_words(target, Words(row), 1 + arity)
+        row = next_row(lane, bag, row, 0, arity)
+    _adopt(lane, bag, rows, size, size, SPREAD)
+    bag.lowest = int(low)
+    return True
+
+
+@compiled
+def make_room(lane: Lane, bag: Bag, fields: Words) -> None:
+    """For a new row with these fields."""
+    if bag.live < FEW_ROWS or not _spread(lane, bag, as_float(fields[0])):
+        pack(lane, bag)

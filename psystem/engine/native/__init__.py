@@ -1,0 +1,1 @@
+"""Turns the kernel's Python into machine code, and loads it. It knows nothing of P systems."""

@@ -1,0 +1,97 @@
+"""One seed is one computation, whatever the threads and the compiled plans; and sampling is legal."""
+
+import os
+
+import pytest
+
+import psystem
+from psystem.engine import simulator as engine
+from psystem.engine.compiler import catalogue
+from psystem.engine.simulator import Simulator
+from psystem.errors import PSystemError
+from psystem.limits import Limits
+from tests.conftest import ROOT
+from tests.semantics.checks import check_run
+from tests.semantics.live_systems import live_system
+from tests.semantics.systems import OPTIONS
+
+EXAMPLES = int(os.environ.get("EXAMPLES", 1))
+SHAPES = sorted((ROOT / "benchmarks" / "shapes").glob("*.yaml"))
+every_combination = pytest.mark.parametrize(
+    "options", OPTIONS, ids=lambda options: "-".join(options.values())
+)
+
+
+def ending(simulator, steps):
+    try:
+        simulator.advance(steps)
+    except PSystemError as error:
+        return None if "memory" in str(error) else simulator.steps
+    return simulator.steps, simulator.snapshot().configuration(), simulator.counters()
+
+
+def run(model, threads, steps=12, seed=3):
+    return ending(Simulator(model, seed, limits=Limits(cells=2000, memory=3 * 10**7, threads=threads)), steps)
+
+
+@pytest.mark.parametrize("most_to_list", [1, 128])
+@every_combination
+def test_threads_change_no_random_system(monkeypatch, options, most_to_list):
+    monkeypatch.setattr(engine, "PARALLEL_FROM", 1)
+    monkeypatch.setattr(engine, "MOST_TO_LIST", most_to_list)
+    compared = 0
+    for seed in range(2 * EXAMPLES):
+        model = live_system(seed, options, large=True, fed=True, weights=seed % 2)
+        if (alone := run(model, 1)) is not None:
+            assert run(model, 3) in (alone, None), model.sources[0].text
+            compared += 1
+    assert compared
+
+
+@pytest.mark.parametrize("path", SHAPES, ids=lambda path: path.stem)
+def test_threads_change_no_large_system(path):
+    model = psystem.load(path, params={"n": 1500}).model
+    alone = run(model, 1, steps=4)
+    assert alone[0] or path.stem == "stencil"
+    assert run(model, 4, steps=4) == alone
+
+
+def test_a_large_step_is_shared_among_threads(one_cell):
+    model = psystem.load(one_cell("each(a(i) for i in 1..5000)", "a(i) -> b(i)")).model
+    assert [Simulator(model, limits=Limits(threads=n))._engine.matching_lanes for n in (1, 3)] == [1, 3]
+
+
+@pytest.mark.parametrize("options", OPTIONS[::6], ids=lambda options: "-".join(options.values()))
+def test_compiled_plans_do_as_interpreted_ones(monkeypatch, options):
+    for seed in range(EXAMPLES):
+        model = live_system(seed, options, fed=True, weights=True, features=("fields", "pairs", "guards"))
+        monkeypatch.setattr(catalogue, "FUSES", (2**60, 2**60))
+        interpreted = run(model, 1, steps=40)
+        monkeypatch.setattr(catalogue, "FUSES", (0, 0))
+        simulator = Simulator(model, 3, limits=Limits(cells=2000, memory=3 * 10**7))
+        assert ending(simulator, 40) == interpreted, model.sources[0].text
+        assert any(entry.records[0].machine_code for entry in simulator._core.program.catalogue.entries)
+
+
+def test_a_restart_is_a_new_run(one_cell):
+    """With a vector in a plan, and a field that stops being whole in some runs only."""
+    rules = ["s -> a(0.5)", "s -> a(3)", "a(x) b(x + 1) -> v([x, 1])", "v([3, 1]) b(x) -> got(x)"]
+    model = psystem.load(one_cell("s each(b(i / 2) for i in 1..400)", *rules)).model
+    again = Simulator(model, restartable=True)
+    for seed in range(12):
+        again.restart(seed)
+        assert ending(again, 5) == ending(Simulator(model, seed), 5)
+
+
+@every_combination
+def test_every_sampled_step_is_legal(monkeypatch, options):
+    monkeypatch.setattr(engine, "MOST_TO_LIST", 1)
+    checked = 0
+    for seed in range(50, 50 + 3 * EXAMPLES):
+        model = live_system(seed, options, fed=True, weights=seed % 2)
+        try:
+            checked += check_run(model, seed, 30, work=20_000)
+        except AssertionError as error:
+            error.add_note(model.sources[0].text)
+            raise
+    assert checked >= 10 * EXAMPLES
