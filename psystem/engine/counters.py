@@ -7,7 +7,7 @@ import numpy as np
 
 from psystem.engine.compiler.program import Program
 from psystem.engine.kernel.codes import UNLIMITED
-from psystem.engine.kernel.layout import Engine, Lane, Tally, Total
+from psystem.engine.kernel.layout import Counts, Engine, Lane, Tally, Total
 from psystem.engine.native.pointers import WORD_BYTES
 
 
@@ -49,13 +49,13 @@ def _whole(total: Total) -> int:
 
 def _tallies(lane: Lane, rules: int) -> list[list[int]]:
     words = (ctypes.c_uint64 * (rules * Tally.WORDS)).from_address(lane.tallies.address)
-    return np.frombuffer(memoryview(words), np.uint64).reshape(rules, Tally.WORDS).tolist()
+    return np.frombuffer(memoryview(words), np.uint64).reshape(rules, Tally.WORDS)[:, : Counts.WORDS].tolist()
 
 
 def read_counters(engine: Engine, program: Program) -> Counters:
     count, rules = len(program.model.rules), []
     lanes = [_tallies(engine.lanes + number, count) for number in range(engine.open_lanes if count else 0)]
-    places = [Tally.FIELDS[name].offset // WORD_BYTES for name in RuleCount._fields[1:]]
+    places = [Counts.FIELDS[name].offset // WORD_BYTES for name in RuleCount._fields[1:]]
     for number, steps in enumerate(program.rules.get("steps")):
         if not steps:
             rules.append(RuleCount(0, 0, 0, 0, 0, 0))

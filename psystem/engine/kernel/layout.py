@@ -419,16 +419,22 @@ class Fate(Record):
     products: Words = inline(0)
 
 
-class Tally(Record):
-    """One lane's counts for one rule. Reads and writes are only those that vary between applications."""
+class Counts(Record):
+    """Reads and writes are only those that vary between applications."""
 
-    last_step: int
-    widest: int  # the most that an application read or wrote in that step
     applications: Total = inline()
     reads: Total = inline()
     writes: Total = inline()
     max_reads: int
     max_writes: int
+
+
+class Tally(Record):
+    """One lane's counts for one rule."""
+
+    total: Counts = inline()
+    last_step: int
+    pending: Counts = inline()  # of that step, which may yet fail
 
 
 # Who works on it

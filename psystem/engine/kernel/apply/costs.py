@@ -1,7 +1,7 @@
 """Count applications, reads, writes, steps and depth. Each lane keeps its own totals."""
 
-from psystem.engine.kernel.codes import UNLIMITED
-from psystem.engine.kernel.layout import Engine, Instance, Lane, Phase, Rule
+from psystem.engine.kernel.layout import Counts, Engine, Instance, Lane, Phase, Rule, Total
+from psystem.engine.kernel.match.searching import plus
 from psystem.engine.kernel.support.buffers import cut_to, extend, length_of
 from psystem.engine.kernel.support.tables import add_to_total
 from psystem.engine.native.machine import (
@@ -16,24 +16,39 @@ from psystem.engine.native.machine import (
 
 @inlined
 def count_application(lane: Lane, instance: Instance) -> None:
-    rule = instance.rule
-    tally = lane.tallies + rule.number
+    tally = lane.tallies + instance.rule.number
     if tally.last_step != lane.engine.step + 1:
-        tally.last_step, tally.widest = lane.engine.step + 1, max(rule.reads, rule.writes)
-        extend(lane, lane.applied_rules, 1)[0] = rule.address
-    add_to_total(tally.applications, instance.times, 0)
+        tally.last_step = lane.engine.step + 1
+        extend(lane, lane.applied_rules, 1)[0] = instance.rule.address
+    add_to_total(tally.pending.applications, instance.times, 0)
 
 
 @operation
 def count_size(lane: Lane, reads: int, writes: int) -> None:
     """The reads and writes that vary between the running rule's applications."""
-    rule, times = lane.rule, lane.instance.times
-    tally = lane.tallies + rule.number
-    add_to_total(tally.reads, low_product(reads, times), high_product(reads, times))
-    add_to_total(tally.writes, low_product(writes, times), high_product(writes, times))
-    tally.max_reads, tally.max_writes = max(tally.max_reads, reads), max(tally.max_writes, writes)
-    reads, writes = min(reads, UNLIMITED - rule.reads), min(writes, UNLIMITED - rule.writes)
-    tally.widest = max(tally.widest, max(rule.reads + reads, rule.writes + writes))
+    counts, times = (lane.tallies + lane.rule.number).pending, lane.instance.times
+    add_to_total(counts.reads, low_product(reads, times), high_product(reads, times))
+    add_to_total(counts.writes, low_product(writes, times), high_product(writes, times))
+    counts.max_reads, counts.max_writes = max(counts.max_reads, reads), max(counts.max_writes, writes)
+
+
+@inlined
+def _move_total(total: Total, part: Total) -> None:
+    add_to_total(total, part.low, part.high)
+    part.low = part.high = 0
+
+
+@inlined
+def _close_tally(rule: Rule, total: Counts, pending: Counts) -> int:
+    """Gives the most that an application read or wrote in the step."""
+    _move_total(total.applications, pending.applications)
+    reads, writes = pending.max_reads, pending.max_writes
+    if reads | writes:
+        _move_total(total.reads, pending.reads)
+        _move_total(total.writes, pending.writes)
+        total.max_reads, total.max_writes = max(total.max_reads, reads), max(total.max_writes, writes)
+        pending.max_reads = pending.max_writes = 0
+    return max(plus(rule.reads, reads), plus(rule.writes, writes))
 
 
 @inlined
@@ -57,17 +72,18 @@ def add_up_lane(engine: Engine, lane: Lane) -> None:
     """After a step."""
     for number in range(length_of(lane.applied_rules)):
         rule = Rule(lane.applied_rules.start[number])
-        depth = bit_length(max((lane.tallies + rule.number).widest, 2) - 1)
+        tally = lane.tallies + rule.number
+        depth = bit_length(max(_close_tally(rule, tally.total, tally.pending), 2) - 1)
         rule.steps += rule.last_step != engine.step
         rule.last_step = engine.step
         _charge(rule.phase, engine.step, depth)
         _charge(engine.all_phases, engine.step, depth)
     cut_to(lane.applied_rules, 0)
-    add_to_total(engine.objects, lane.objects.low, lane.objects.high)
+    _move_total(engine.objects, lane.objects)
     engine.rows += lane.rows
     engine.taken_rows += lane.taken_rows
     engine.new_vectors += lane.new_vectors
-    lane.objects.low = lane.objects.high = lane.rows = lane.taken_rows = lane.new_vectors = 0
+    lane.rows = lane.taken_rows = lane.new_vectors = 0
 
 
 @inlined
