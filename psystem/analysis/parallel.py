@@ -10,10 +10,10 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import cache
 from queue import Empty, SimpleQueue
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from psystem.errors import LimitError, PSystemError
-from psystem.limits import Limits, available_memory
+from psystem.limits import MEMORY_SHARE, Limits, available_memory, usable_cores
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -25,7 +25,15 @@ CLUSTER_WAIT = 20
 HEADROOM_BYTES = 100 * 2**20
 """What a Dask worker may add to its own memory for a task: the compiled kernel, the data and the result."""
 
-_share: ContextVar[int | None] = ContextVar("share", default=None)
+
+class Share(NamedTuple):
+    """What one task may take while others run beside it."""
+
+    memory: int
+    threads: int
+
+
+_share: ContextVar[Share | None] = ContextVar("share", default=None)
 
 
 @dataclass(frozen=True)
@@ -40,9 +48,11 @@ STALLED = Failure(f"For {CLUSTER_WAIT} s the cluster had no worker, or only ones
 
 
 def shared_limits(limits: Limits) -> Limits:
-    """Inside a task: the limits, cut down to this task's share of the memory."""
-    bounds = [bound for bound in (limits.memory, _share.get()) if bound is not None]
-    return replace(limits, memory=min(bounds, default=None))
+    """Inside a task: the limits, cut down to this task's share of the memory and the cores."""
+    if (share := _share.get()) is None:
+        return limits
+    memory = share.memory if limits.memory is None else min(limits.memory, share.memory)
+    return replace(limits, memory=memory, threads=limits.threads or share.threads)
 
 
 def run_all(
@@ -54,7 +64,7 @@ def run_all(
 ) -> Iterator[tuple[int, Result | Failure]]:
     """Each task's index and result, as they finish. The function and the tasks must pickle.
 
-    Tasks that run together divide the memory between them (see `shared_limits`). One that reaches a
+    Tasks that run together divide memory and cores between them (see `shared_limits`). One that reaches a
     limit, or whose process dies, is tried once more alone. With `jobs=1` all run in this process.
     """
     if scheduler is not None:
@@ -65,7 +75,7 @@ def run_all(
 
 
 def _attempt(
-    function: Callable[[Task], Result], index: int, task: Task, share: int | None
+    function: Callable[[Task], Result], index: int, task: Task, share: Share | None
 ) -> tuple[int, Result | Failure]:
     token = _share.set(share)
     try:
@@ -87,11 +97,13 @@ def _on_this_machine(
 
     from joblib import Parallel, cpu_count, delayed
 
-    memory = int(0.8 * available_memory())
+    memory = int(MEMORY_SHARE * available_memory())
     width = max(1, min(jobs or cpu_count(), len(tasks), memory // (2 * WORKER_BYTES)))
-    share = memory // width - WORKER_BYTES if width > 1 else None
+    share = Share(memory // width - WORKER_BYTES, max(1, usable_cores() // width)) if width > 1 else None
 
-    def start(indices: list[int], at_once: int, share: int | None) -> Iterator[tuple[int, Result | Failure]]:
+    def start(
+        indices: list[int], at_once: int, share: Share | None
+    ) -> Iterator[tuple[int, Result | Failure]]:
         # With n_jobs=1 joblib would use this process, so pre_dispatch is what holds the number down.
         pool = Parallel(max(2, width), batch_size=1, pre_dispatch=at_once, return_as="generator_unordered")
         return pool(
@@ -119,7 +131,7 @@ def _on_this_machine(
 
 
 def _in_worker(
-    parent: int, function: Callable[[Task], Result], index: int, task: Task, share: int | None
+    parent: int, function: Callable[[Task], Result], index: int, task: Task, share: Share | None
 ) -> tuple[int, Result | Failure]:
     if os.getpid() != parent:  # joblib uses threads where it may start no process
         _end_with(parent)
@@ -228,10 +240,10 @@ def _on_worker(function: Callable[[Task], Result], index: int, task: Task) -> tu
     worker = get_worker()
     gc.collect()  # the memory of a task that failed is held by its traceback's cycles
     if limit := worker.memory_manager.memory_limit:
-        room = int(0.8 * limit) - _own_memory() - HEADROOM_BYTES
+        room = int(MEMORY_SHARE * limit) - _own_memory() - HEADROOM_BYTES
     else:
-        room = int(0.8 * available_memory())
-    return _attempt(function, index, task, max(1, room // worker.state.nthreads))
+        room = int(MEMORY_SHARE * available_memory())
+    return _attempt(function, index, task, Share(max(1, room // worker.state.nthreads), threads=1))
 
 
 @cache

@@ -68,6 +68,13 @@ def test_tasks_share_the_memory_and_one_that_needs_more_runs_alone():
     assert greedy is None
 
 
+def test_tasks_share_the_cores(monkeypatch):
+    monkeypatch.setattr(parallel, "usable_cores", lambda: 8)
+    assert in_order(
+        run_all(lambda given: shared_limits(Limits(threads=given)).threads, [None, 3], jobs=2)
+    ) == [4, 3]
+
+
 def test_little_memory_means_one_task_at_a_time_but_still_in_a_worker(monkeypatch):
     monkeypatch.setattr(parallel, "available_memory", lambda: parallel.WORKER_BYTES)
     assert in_order(run_all(memory_given, [False, False], jobs=2)) == [None, None]
