@@ -8,6 +8,7 @@ from math import sqrt
 from statistics import NormalDist
 from typing import Any
 
+from psystem.engine.simulator import Simulator
 from psystem.errors import LimitError, PSystemError, RunError
 from psystem.limits import Limits
 from psystem.model.model import Model
@@ -132,9 +133,13 @@ def distribution(
     claims: dict[str, list[int]] = {}
     judged: Counter[str] = Counter()
     done = 0
+    simulator = Simulator(model, seed, limits=limits, restartable=True)
     try:
         for one in seeds:
-            run, result, message = Run(model, one, limits), None, None
+            if done:
+                simulator.record = False
+                simulator.restart(one)
+            run, result, message = Run(model, one, limits, simulator), None, None
             try:
                 run.advance(max_steps, None if progress is None else partial(_report, progress, done))
                 result = run.result

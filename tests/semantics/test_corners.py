@@ -67,6 +67,10 @@ LEGAL = {
     "an unused index under flat": model_text("a^5", {"evolve": "a -> b", "for": "i in 1..3"}, mode="flat"),
     "a pair under flat": model_text("a(1)^3 a(2)^3", "a(x) a(y) -> b(x, y)", mode="flat"),
     "promoters under flat": model_text("a^5 p(1) p(2)", {"evolve": "a -> b", "with": "p(x)"}, mode="flat"),
+    "unnamed promoters under flat": model_text(
+        "a^5 p(1) p(2)", {"evolve": "a -> b", "with": "p(_)"}, mode="flat"
+    ),
+    "an unnamed pair under flat": model_text("a(1)^3 a(2)^3", "a(_) a(_) -> b", mode="flat"),
     "promoters add up": model_text("a p(1) p(2)^2", {"evolve": "a -> b(x, y)", "with": "p(x) p(y)"}),
     "a free variable twice in an inhibitor": model_text(
         "a z(1, 2)", {"evolve": "a -> b", "unless": "z(y, y)"}
@@ -148,6 +152,7 @@ FAILING = {
     "a fusion that overflows": model_text(
         "", dissolve("x", "y"), extra=cells(x=f"d a^{5 * HUGE}", y=f"a^{5 * HUGE}")
     ),
+    "a weight of zero": model_text("a(0)", {"evolve": "a(x) -> b", "weight": "x"}),
     "a fractional count": model_text("a(1.5)", "a(x) -> b^x"),
     "an error rule that takes nothing": model_text("a", {"evolve": "λ -> λ", "with": "a", "error": "no"}),
 }

@@ -58,7 +58,7 @@ def test_bundles_change_no_finding(options):
 
 @every_combination()
 def test_the_engine_takes_exactly_the_enumerated_steps(options):
-    check_enough(lambda model, _: check_samples(model, range(4)), options, systems=4, total=12)
+    check_enough(lambda model, _: check_samples(model, range(4)), options, systems=4, total=12, weights=True)
 
 
 @every_combination()
