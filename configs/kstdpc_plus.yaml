@@ -5,6 +5,7 @@
 #
 #   k         neighbours of each point (default: 1 + log2 n, rounded)
 #   clusters  clusters to find (default 0: the rules choose the number)
+#   noise     1 puts the points that belong to no cluster in cluster(0), which has no centre (default 0)
 #
 # At the halt the cell cluster(c) holds member(i) for each of its points and one centre(i), and the cell
 # point(i) holds score(i, rho, delta, gamma). Rules do compete, so the seed can change the number of steps,
@@ -18,6 +19,7 @@ params:
   dimensions: columns(data)
   k: max(1, min(floor(log2(n) + 1.5), n - 1))
   clusters: 0
+  noise: 0
 
 requires:
   - says: k must be a whole number, at least 1.
@@ -26,15 +28,17 @@ requires:
     holds: k < n or k == 1
   - says: clusters must be a whole number from 1 to n, the number of points, or 0 to let the rules choose.
     holds: clusters == floor(clusters) and 0 <= clusters <= n
+  - says: noise must be 0 or 1.
+    holds: noise == 0 or noise == 1
 
 cells:
   - label: point(i)
     for: i in 1..n
-    objects: own(data[i]) start
+    objects: given(data[i]) unread
   - label: hub          # sums over all points; at the end it divides into the clusters
   - label: region(1)    # all of space; it divides until every part holds few points
   - label: atlas        # remembers those divisions, and steers each point's search
-  - label: terrain      # holds the graph of neighbours, and merges its groups
+  - label: terrain      # surveys the columns; then holds the graph of neighbours, and merges its groups
 
 output: cluster(_)
 peak_objects: n * k
@@ -42,8 +46,10 @@ peak_objects: n * k
 # The computation, in order. Each part opens with the objects that it needs and gives.
 include:
   - parts/summary.yaml
+  # columns: rounded values are spread over their rounding step.
+  - parts/plus_columns.yaml
   # distinct: equal rows become one point with a weight.
-  - parts/plus_distinct.yaml
+  - parts/plus_twins.yaml
   # tree: the regions divide.
   - parts/plus_tree.yaml
   # search, rank: each point visits the regions that can hold one of its k nearest neighbours.
@@ -54,10 +60,17 @@ include:
   - parts/plus_merge.yaml
   # islands: groups that no link connects join across the gap.
   - parts/plus_islands.yaml
-  # centres: the points of greatest γ.
-  - parts/plus_centres.yaml
-  # assign, vote, divide: labels pass down from the centres, neighbours vote, and the clusters form.
-  - parts/plus_assign.yaml
+  # centres: the points of greatest γ, as many as the evidence supports.
+  - parts/plus_tournament.yaml
+  - parts/plus_number.yaml
+  # vote: the points at the edges choose between their neighbours' labels and the nearest mean.
+  - parts/plus_vote.yaml
+  # valley: clusters that are in doubt must show a valley between them, or become one.
+  - parts/plus_valley.yaml
+  # noise: the labels become final.
+  - parts/plus_settle.yaml
+  # assign, divide: labels pass down from the centres; at the end, the clusters form.
+  - parts/plus_clusters.yaml
 
 claims:
   - says: Equal rows are joined in at most log2 n + 6 steps.
@@ -66,14 +79,14 @@ claims:
     holds: steps(tree) <= 3 * (log2(n) + 3) ** 2 + 4 * k
   - says: The groups merge in at most 6 (log2 n + 3)² steps (usual, but not certain).
     holds: steps(merge) <= 6 * (log2(n) + 3) ** 2
-  - says: Each vote takes 1 step.
-    holds: steps(vote) == votes
+  - says: The votes take at most (votes + 1) (2 log2 n + 10) steps.
+    holds: steps(vote) <= (votes + 1) * (2 * log2(n) + 10)
   - says: The hub divides into the clusters in at most log2 n + 3 steps.
     holds: steps(divide) <= log2(n) + 3
 
 view:
   - cell: point(i)
-    object: own(p)
+    object: given(p)
     point: i
     at: p
   - cell: terrain

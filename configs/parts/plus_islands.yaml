@@ -3,8 +3,8 @@
 # islands and of the sizeable groups that they were made from. The rules of plus_merge.yaml finish each round.
 #
 # Needs in the terrain:  `bridging`, group(a, mass, _, peak) for each island, landmark(j, a), unit(length)
-# Gives the terrain:     joined(a, j, ...), head(a, b) and `tracing`; or, once one island is left, heaviest(a)
-#                        for its centre and record(0, 0)
+# Gives the terrain:     joined(a, j, ...), head(a, b), bridged(a, b, gap) and `tracing`; or, once one island is
+#                        left, heaviest(a) for its centre and record(0, 0)
 format: 1
 rules:
   - name: one island is left
@@ -30,11 +30,12 @@ rules:
     in: terrain
     evolve: marking -> listed(0)
 
+  # The last digits of a landmark's level settle ties between equal gaps, whatever the order of rows and columns.
   - name: list a landmark
     phase: islands
     in: terrain
-    evolve: listed(s) landmark(j, a) -> listed(s + 1) beacon(s + 1, j, p, a) watcher(a, p)
-    with: site(j, p, _, _, _)
+    evolve: listed(s) landmark(j, a) -> listed(s + 1) beacon(s + 1, j, p, a, 1 + 1e-9 * (level * 1e7 % 1)) watcher(a, p)
+    with: site(j, p, _, _, level)
 
   - name: end the list
     phase: islands
@@ -60,9 +61,9 @@ rules:
     evolve: >-
       lookout(s, a, p, gap, j1, b1)
       -> lookout(s - 1, a, p, d if nearer else gap, j2 if nearer else j1, b2 if nearer else b1)
-    with: beacon(s, j2, q, b2)
+    with: beacon(s, j2, q, b2, bias)
     let:
-      d: norm(p - q)
+      d: norm(p - q) * bias
       nearer: b2 != a and (d < gap or d == gap and j2 < j1)
 
   - name: keep the narrower gap
@@ -83,7 +84,7 @@ rules:
   - name: bridge the gap or stay
     phase: islands
     in: terrain
-    evolve: lookout(0, a, _, gap, j, b) -> head(a, b if joins else a) joined(a, j, price, 0)^joins
+    evolve: lookout(0, a, _, gap, j, b) -> head(a, b if joins else a) joined(a, j, price, 0)^joins bridged(a, b, gap)^joins
     with: deciding group(a, ma, _, pa) group(b, mb, _, pb) unit(length)
     let:
       joins: mb > ma or mb == ma and (pb > pa or pb == pa and b < a)
@@ -92,7 +93,7 @@ rules:
   - name: take down the list
     phase: islands
     in: terrain
-    evolve: beacon(_, j, _, a) -> landmark(j, a)
+    evolve: beacon(_, j, _, a, _) -> landmark(j, a)
     with: deciding
 
   - name: all have decided

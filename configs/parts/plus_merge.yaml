@@ -8,7 +8,8 @@
 #
 # Needs in the terrain:  link(i, s, j, d), site(i, p, w, reach, level), fresh(i, m), `founding`
 # Gives the terrain:     parent(a, b) and entrant(a, price, delta) for each point a that joined a point b;
-#                        the groups that are left, landmark(j, a) across them, voter(i, m), and `bridging`
+#                        the groups that are left, landmark(j, a) across them, voter(i, m), and `bridging`; for
+#                        plus_number.yaml, merging(a, b), moved(a, b), extent(a, 0) and bumps(1, steps)
 format: 1
 params:
   # Sums of whole multiples of these are exact, and so the same in any order.
@@ -34,7 +35,7 @@ rules:
   - name: found the only group
     phase: merge
     in: terrain
-    evolve: fresh(a, 0) -> group(a, n, 0, 0)
+    evolve: fresh(a, 0) -> group(a, n, 0, 0) bumps(1, 0)
 
   - name: all groups are founded
     phase: merge
@@ -48,6 +49,7 @@ rules:
     evolve: >-
       unweighed(i, m)
       -> voter(i, m) each(border(min(a, b[s]), max(a, b[s]), strength, strength * middle) for s in 1..m if b[s] != a)
+      bumps(1, ceil(sum(abs(li - level[s]) for s in 1..m) / m / level_step)) extent(i, 0)^(a == i)
     with: >-
       moving head(i, a) site(i, _, wi, _, li)
       each(link(i, s, j[s], d[s]) head(j[s], b[s]) site(j[s], _, w[s], reach[s], level[s]) for s in 1..m)
@@ -114,7 +116,7 @@ rules:
   - name: join or stay
     phase: merge
     in: terrain
-    evolve: offer(a, price, b, pb) -> head(a, b if joins else a) joined(a, b, price, mass)^joins
+    evolve: offer(a, price, b, pb) -> head(a, b if joins else a) joined(a, b, price, mass)^joins merging(a, b)^joins
     with: joining offer(b, best, _, _) group(a, mass, _, pa)
     let:
       joins: price <= best + patience and (pb > pa or pb == pa and b < a)
@@ -151,7 +153,7 @@ rules:
   - name: move a group
     phase: merge
     in: terrain
-    evolve: head(a, x) group(a, mass, levels, peak) -> group(x, mass, levels, peak)
+    evolve: head(a, x) group(a, mass, levels, peak) -> group(x, mass, levels, peak) moved(a, x)^(a != x)
     with: moving
 
   - name: move a landmark

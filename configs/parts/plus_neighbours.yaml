@@ -84,22 +84,17 @@ rules:
     in: point(i)
     evolve: >-
       back(v, m) each(slot(s, j[s], d[s]) for s in 1..m)
-      -> ranked(v, min(m, k)) each(placed(j[s], x, rank) for s in 1..m)
+      -> ranked(v, min(m, k)) each(slot(rank, j[s], x) for s in 1..m if rank <= k)
     let:
       x: d[s]
       rank: sum(d[t] <= x for t in 1..s) + sum(d[t] < x for t in s + 1..m)
-
-  - name: keep the k nearest
-    phase: rank
-    in: point(i)
-    evolve: placed(j, d, s) -> slot(s, j, d)^(s <= k)
 
   - name: search on
     phase: search
     from: point(i)
     to: atlas
     symport: ranked(v, k) -> up(v, i, p, r, k)
-    with: own(p) placed(_, r, k)
+    with: own(p) slot(k, _, r)
     when: v > 0
 
   - name: the neighbours are found

@@ -107,6 +107,15 @@ def test_no_unit_decides_and_means_are_in_the_columns_units(kstdpc):
     assert (unscaled["scale"], adjusted_rand_score(classes, unscaled["labels"]) < 0.1) == ("none", True)
 
 
+def test_noise_is_labelled_counted_and_drawn(kstdpc, blobs):
+    np.savetxt("p.csv", [*blobs[0], [90, 70]], delimiter=",")
+    _, out, err = kstdpc("cluster", "p.csv", "--noise", "--json", "--plot", "p.png")
+    result = json.loads(out)
+    assert (result["labels"][-1], result["clusters"]) == (-1, 3)
+    assert result["noise"] == result["labels"].count(-1) == 91 - sum(result["sizes"]) < 4
+    assert "of noise" in err
+
+
 def test_ids_are_asked_about(kstdpc, blobs):
     np.savetxt(
         "p.csv", np.c_[blobs[0], np.arange(90) * 7], delimiter=",", header="a,b,customerid", comments=""

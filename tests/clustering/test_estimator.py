@@ -57,6 +57,8 @@ def test_predict_follows_shapes_and_knows_noise():
     fitted = KSTDPC(2).fit(points)
     assert np.array_equal(fitted.predict(points), fitted.labels_)
     assert adjusted_rand_score([*classes, *new_classes], [*fitted.labels_, *fitted.predict(new)]) == 1
+    fitted = KSTDPC(noise=True).fit(POINTS)
+    assert fitted.predict([[99, 99], *fitted.cluster_centers_ + 0.1]).tolist() == [-1, 0, 1, 2]
 
 
 @pytest.mark.parametrize("scoring", [None, "adjusted_rand_score"])

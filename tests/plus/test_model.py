@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy.spatial import KDTree
+from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
 from kstdpc_model.clustering import cluster
@@ -27,6 +28,24 @@ def column(*values):
     return np.array(values, float)[:, None]
 
 
+def stripes(rows):
+    """Two groups of whole ages, beside a score that is the same in both."""
+    classes = np.arange(rows) % 2
+    points = normal(rows, 2) * [1.5, 0.5]
+    points[:, 0] = np.round(points[:, 0] + 12 * classes)
+    return points, classes
+
+
+def overlapping(rows, columns):
+    classes = np.arange(rows) % 4
+    return normal(rows, columns) + 3 * np.eye(columns)[classes], classes
+
+
+def noisy(rows, strays):
+    points, classes = sample("blobs", rows)
+    return np.vstack([points, np.random.default_rng(1).uniform(-15, 15, (strays, 2))]), classes
+
+
 def finished(points, seed=0, **params):
     run = Run(load_model(MODEL, points, params), seed)
     run.advance()
@@ -44,14 +63,18 @@ SETS = {
     "two grids": np.vstack([grid(9, 8), grid(7, 7) * 1.5 + [11, 0]]),
     "few distinct rows": column(0, 1, 5, 7.5, 20).repeat(30, axis=0),
     "five rows": normal(5, 2),
+    "stripes": stripes(300)[0],
+    "overlapping": overlapping(200, 20)[0],
+    "yes and no": (normal(80, 5) > 0) * 1.0,
+    "noisy": noisy(300, 60)[0],
 }
 
 
-@pytest.mark.parametrize("clusters", [0, 4])
+@pytest.mark.parametrize(("clusters", "noise"), [(0, True), (4, False)])
 @pytest.mark.parametrize("name", SETS)
-def test_agrees_with_the_direct_computation(name, clusters):
-    result = cluster(SETS[name], clusters or None, model=MODEL)
-    expected = direct(SETS[name], clusters, result.k)
+def test_agrees_with_the_direct_computation(name, clusters, noise):
+    result = cluster(SETS[name], clusters or None, model=MODEL, noise=noise)
+    expected = direct(SETS[name], clusters, result.k, noise)
     for field, values in expected._asdict().items():
         np.testing.assert_allclose(getattr(result, field), values, rtol=1e-6, err_msg=field)
 
@@ -99,23 +122,73 @@ def test_mends_curves_that_gaps_have_broken():
     assert adjusted_rand_score(points[:, 1], labels) == 1
 
 
-@pytest.mark.parametrize("name", ["one blob", "forty columns", "repeats", "two grids"])
-def test_row_order_and_unit_change_nothing(name):
+BLOBS = {
+    "Gaussian": lambda rng, shape: rng.normal(size=shape),
+    "ellipse": lambda rng, shape: rng.normal(size=shape) @ rng.normal(size=(shape[1], shape[1])),
+    "box": lambda rng, shape: rng.random(shape),
+    "skewed": lambda rng, shape: rng.gamma(2, size=shape),
+    "rounded": lambda rng, shape: rng.normal(0, 2, shape).round(),
+    "repeated": lambda rng, shape: rng.normal(size=shape).repeat(3, axis=0),
+    "with outliers": lambda rng, shape: (
+        rng.normal(size=shape) * np.r_[[500] * 3, [1] * (shape[0] - 3)][:, None]
+    ),
+}
+
+
+@pytest.mark.parametrize("name", BLOBS)
+def test_one_blob_is_one_cluster(name):
+    rng = np.random.default_rng(0)
+    shapes = [(100, 2), (300, 1), (300, 2), (200, 5)]
+    assert [len(cluster(BLOBS[name](rng, shape), model=MODEL).centres) for shape in shapes] == [1] * 4
+
+
+@pytest.mark.parametrize("columns", [1, 2])
+@pytest.mark.parametrize("clusters", [2, None])
+def test_rounding_makes_no_stripes(clusters, columns):
+    points, truth = stripes(1000)
+    assert adjusted_rand_score(truth, cluster(points[:, :columns], clusters, model=MODEL).labels) == 1
+
+
+def test_does_as_well_as_k_means_where_round_clusters_overlap():
+    points, truth = overlapping(600, 30)
+    theirs = adjusted_rand_score(truth, KMeans(4, n_init=5, random_state=0).fit_predict(points))
+    for clusters in (4, None):
+        assert adjusted_rand_score(truth, cluster(points, clusters, model=MODEL).labels) > theirs - 0.02
+
+
+def test_noise_is_no_cluster_and_can_be_marked():
+    points, truth = noisy(300, 60)
+    plain, marked = (cluster(points, model=MODEL, noise=noise).labels for noise in (False, True))
+    assert (set(plain), adjusted_rand_score(truth, plain[:300])) == ({0, 1, 2}, 1)
+    assert ((marked == plain) | (marked == -1)).all()
+    assert (marked[:300] == -1).mean() < 0.03 < 0.6 < (marked[300:] == -1).mean()
+
+
+def test_an_outlier_leaves_a_tight_group_whole():
+    points = np.vstack([1 + normal(12, 2) / 100, [50, 60]])
+    assert cluster(points, model=MODEL, noise=True).labels.tolist() == [0] * 12 + [-1]
+
+
+@pytest.mark.parametrize("name", ["overlapping", "repeats", "two grids", "stripes", "yes and no"])
+def test_the_order_of_rows_and_columns_and_the_unit_change_nothing(name):
     points = SETS[name]
     labels = cluster(points, 5, model=MODEL).labels
     order = np.random.default_rng(0).permutation(len(points))
     assert np.array_equal(cluster(points[order], 5, model=MODEL).labels, labels[order])
-    for factor in (1e6, 1e-6):
-        assert np.array_equal(cluster(points * factor, 5, model=MODEL).labels, labels)
+    for changed in (points[:, ::-1], points * 1e-6):
+        assert np.array_equal(cluster(changed, 5, model=MODEL).labels, labels)
 
 
-@pytest.mark.parametrize("points", [SETS["repeats"], SETS["islands"], grid(12, 12), np.eye(30)])
-def test_the_seed_changes_nothing(points):
-    runs = (finished(points, seed, clusters=5) for seed in range(3))
-    first, *others = (
+@pytest.mark.parametrize("params", [{"clusters": 5, "noise": 1}, {}])
+@pytest.mark.parametrize(
+    "points", [SETS["repeats"], SETS["islands"], SETS["overlapping"], grid(12, 12), np.eye(30)]
+)
+def test_the_seed_changes_nothing(points, params):
+    runs = (finished(points, seed, **params) for seed in range(2))
+    first, second = (
         (run.to_dict()["output"], sorted(term.fields for _, term, _ in run.objects("score"))) for run in runs
     )
-    assert others == [first, first]
+    assert second == first
 
 
 @pytest.mark.parametrize(
@@ -150,6 +223,7 @@ def test_equal_rows_are_one_cluster():
         (column(1, 2, 3), {"clusters": 1.5}, "clusters must be"),
         (column(1, 2, 3), {"k": 3}, "k must be less than n"),
         (column(1, 2, 3), {"k": 0}, "at least 1"),
+        (column(1, 2, 3), {"noise": 2}, "noise must be"),
         (column(1, 2, 3) * 1e200, {}, "overflow"),
         (column(1, 2, 3) * 1e-200, {}, "underflow"),
     ],

@@ -1,0 +1,137 @@
+# The centres are the points of greatest γ. With clusters = 0 the rules choose how many. Each centre after the first
+# undoes a merge, and the evidence for undoing it is high if the border was narrow for groups of that mass and
+# extent, and lay in a valley. A number of clusters scores the evidence of all its cuts, and a bonus for the fall
+# in ln γ after its last centre. Valleys and falls count in units of the roughness: the mean difference in level
+# between neighbours, which is what chance alone makes.
+#
+#   extent(a, length)                       how far from its peak a group reaches
+#   parting(a, mass, width, depth, extent)  what the merge of a was like
+#
+# Needs in the terrain:  merging(a, b), bridged(a, b, gap), moved(a, b), bumps(1, steps), heaviest(a)
+# Gives the terrain:     wanted(c), and drawn(r, a) for the point of r-th greatest γ, at least as far as r = c;
+#                        `doubted` if no cut is convincing; texture(points, roughness)
+format: 1
+params:
+  # A fall of this many roughnesses is a clear one, and a longer one scores no more.
+  clear_fall: 16
+  # Chance makes narrow borders less often the more columns there are. On a line, every border is narrow.
+  convincing: 1.9 + 3.3 / dimensions if dimensions > 1 else inf
+rules:
+  - name: add up the bumps
+    phase: merge
+    in: terrain
+    evolve: bumps(m1, b1) bumps(m2, b2) -> bumps(m1 + m2, b1 + b2)
+
+  # A peak far sparser than most is an outlier, and counts as that much nearer.
+  - name: reach out
+    phase: merge
+    in: terrain
+    evolve: moved(a, b) -> extent(b, norm(p - q) * min(1, 4 * exp(level)))
+    with: site(a, p, _, _, level) site(b, q, _, _, _)
+
+  - name: keep the wider
+    phase: merge
+    in: terrain
+    evolve: extent(a, e1) extent(a, e2) -> extent(a, max(e1, e2))
+
+  - name: note a border
+    phase: merge
+    in: terrain
+    evolve: merging(a, b) -> sides(a, b, width, levels / width)
+    with: priced(min(a, b), max(a, b), width, levels)
+
+  # The gap runs from peak to peak, so the empty part of it is shorter.
+  - name: note a gap
+    phase: islands
+    in: terrain
+    evolve: bridged(a, b, gap) -> sides(a, b, 0, 1 + log(length) - log(max(gap, tiny)))
+    with: unit(length)
+
+  - name: note the two sides
+    phase: merge
+    in: terrain
+    evolve: sides(a, b, width, pass) -> parting(a, min(ma, mb), width, top - pass, max(ea, eb))
+    with: group(a, ma, la, pa) group(b, mb, lb, pb) extent(a, ea) extent(b, eb)
+    let:
+      top: (2 * min(la / ma, lb / mb) + min(pa, pb)) / 3
+
+  # The heaviest island's peak joins nothing, so it is put just ahead of all the others.
+  - name: score the first centre
+    phase: centres
+    in: terrain
+    evolve: >-
+      heaviest(a) record(price, delta) bumps(points, total)
+      -> entrant(a, price + 1, delta) playing(1) texture(points, total * level_step / points + 0.02)
+      leader(1, -inf, -inf)^(clusters == 0) so_far(0, -inf, 0, 0, 1)^(clusters == 0)
+    unless: entrant(_, _, _)
+
+  - name: draw a centre
+    phase: centres
+    in: terrain
+    evolve: drawing(r) player(a, _, _) -> drawn(r, a) wanted(r)^(r == clusters) leaving(r, a)^(r < clusters)
+    when: clusters > 0
+
+  - name: draw a candidate
+    phase: centres
+    in: terrain
+    evolve: drawing(r) player(a, gamma, _) -> drawn(r, a) candidate(r, a, log(gamma))
+    when: clusters == 0
+
+  # Copies of a row are no further evidence.
+  - name: weigh the evidence
+    phase: centres
+    in: terrain
+    evolve: candidate(r, a, price) -> weighed(r, a, price, log(narrowness) + valley - 0.25, mass)
+    with: parting(a, mass, width, depth, extent) texture(points, roughness) unit(length)
+    let:
+      copies: n / points
+      m: mass / copies
+      narrowness: m * sqrt(min(m, 100)) / (width / copies + 0.1) / (1 + min(extent / length, 1e100) / sqrt(copies)) ** 2.5
+      valley: max(-4, min(depth / roughness, 4))
+
+  - name: nothing to weigh
+    phase: centres
+    in: terrain
+    evolve: candidate(r, a, price) -> weighed(r, a, price, 0 if r == 1 else -inf, 1)
+    unless: parting(a, _, _, _, _)
+
+  - name: no player is left
+    phase: centres
+    in: terrain
+    evolve: drawing(r) -> weighed(r, 0, -inf, -inf, 1)
+    unless: player(_, _, _)
+
+  # The r-th draw completes the score of r - 1 clusters. Falls shrink with the rank, so later ones count for more.
+  # A last cluster of under half the mean size is a speck. Faint evidence is not added up, since in a large set
+  # chance gives much of it. The draws end when even a clear fall would leave the score well behind.
+  #   leader(the best number, its score, its strongest cut)
+  #   so_far(the evidence, the strongest cut, and the ln γ, evidence and mass of the last draw)
+  - name: score a number
+    phase: centres
+    in: terrain
+    evolve: >-
+      weighed(r, a, price, evidence, mass) leader(c, best, proof) so_far(total, strongest, price0, evidence0, mass0)
+      -> leader(r - 1 if leads else c, max(score, best), strong if leads else proof) decided^enough
+      so_far(more, strong, price, evidence, mass)^(not enough) leaving(r, a)^(not enough)
+    with: texture(_, roughness)
+    let:
+      fall: (price0 - price) / roughness
+      speck: log(min(1, 2 * (r - 1) * mass0 / n))
+      score: total + 1.5 * (min(fall * sqrt(r - 1), clear_fall) + 3 * speck) if r > 2 else -inf
+      leads: score > best
+      strong: max(strongest, evidence0 + min(fall, clear_fall) / 4 + speck) if r > 2 else -inf
+      more: total + evidence - max(0, min(evidence, 0.5))
+      enough: more + 1.5 * clear_fall + 6 <= max(score, best)
+
+  - name: take the leader
+    phase: centres
+    in: terrain
+    evolve: decided leader(c, _, proof) -> wanted(c) doubted^(c > 1 and proof < convincing)
+
+priorities:
+  - add up the bumps > all is added
+  - reach out > all is added
+  - note a border > all chains end
+  - note a gap > all chains end
+  - keep the wider > all is added
+  - keep the records > score the first centre
