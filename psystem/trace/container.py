@@ -10,7 +10,8 @@ from pathlib import Path
 from psystem.errors import TraceError
 from psystem.trace.blocks import Damage, require
 
-FORMAT = 1
+FORMAT = 2
+"""A trace is of format 1 until one of its chunks has a gap, which format 1's readers would misread."""
 APPLICATION_ID = b"PSYS"
 SCHEMA = (
     "CREATE TABLE documents (name TEXT PRIMARY KEY, body BLOB) WITHOUT ROWID",
@@ -169,5 +170,5 @@ def make_room(path: Path) -> None:
 
 def create_schema(database: sqlite3.Connection) -> None:
     """In a short write of its own, so that whatever follows, the file is known for a trace."""
-    marks = f"PRAGMA application_id = {int.from_bytes(APPLICATION_ID)}", f"PRAGMA user_version = {FORMAT}"
+    marks = f"PRAGMA application_id = {int.from_bytes(APPLICATION_ID)}", "PRAGMA user_version = 1"
     database.executescript(";".join(["BEGIN", *marks, *SCHEMA, "COMMIT"]))

@@ -44,6 +44,7 @@ class Query:
         self.objects = [TermPattern(text, trace.params, "object") for text in texts]
         self.any_cell = not chosen
         self.label_sorts = [sort for sort in trace.sorts if sort.role == "label"]
+        self._last_chosen: tuple[int, Words] | None = None
 
     def of_cell(self, cell: int) -> "Query":
         """The same objects in that cell."""
@@ -82,11 +83,25 @@ class Query:
         matches = matching(self.labels, labels.tables, 2, labels.vectors)
         return np.append(column(labels.tables.values(), 0)[matches], np.array(self.ids, np.int64))
 
+    def _chosen_at(self, step: int) -> Words:
+        """The last answer stands if no label has changed since."""
+        trace, known = self.trace, self._last_chosen
+        if (
+            known
+            and trace.leads(known[0], step)
+            and not any(journal.changes for journal in trace.changes(known[0], step, self.label_sorts))
+        ):
+            ids = known[1]
+        else:
+            ids = self._chosen_in(trace.snapshot(step, sorts=self.label_sorts))
+        self._last_chosen = step, ids
+        return ids
+
     def cells_between(self, first: int, last: int) -> list[int]:
         """The ids of the cells that were chosen ones at some time in a span of kept steps."""
         if not self.labels:
             return sorted(set(self.ids))
-        found = [self._chosen_in(self.trace.snapshot(first - 1, sorts=self.label_sorts))]
+        found = [self._chosen_at(first - 1)]
         for journal in self.trace.journals(first, last, rules=(), sorts=self.label_sorts):
             matches = matching(self.labels, journal.changes, DELTA + 1, journal.vectors)
             found.append(column(journal.changes.values(), OWNER)[matches])

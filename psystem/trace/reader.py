@@ -18,8 +18,9 @@ from psystem.model.terms import MAX_COUNT, Term
 from psystem.trace import documents
 from psystem.trace.blocks import require
 from psystem.trace.container import reading
+from psystem.trace.gaps import Span, outside
 from psystem.trace.patterns import TermPattern, matching
-from psystem.trace.steps import Step, involving, steps_of
+from psystem.trace.steps import Step, between, involving, steps_of
 from psystem.trace.stepset import format_span
 from psystem.trace.store import BlockEntry, Choice, Chunk, Store, afford, gather
 from psystem.trace.tables import add_up, split
@@ -67,8 +68,9 @@ class Trace:
     def recorded(self) -> list[tuple[int, int]]:
         """The first and last of each run of steps whose applications were kept."""
         runs: list[tuple[int, int]] = []
-        for first, last, *_ in self.chunks:
-            runs.append((runs.pop()[0] if runs and runs[-1][1] == first - 1 else first, last))
+        for chunk in self.chunks:
+            for first, last in self._kept(chunk, chunk.first, chunk.last):
+                runs.append((runs.pop()[0] if runs and runs[-1][1] == first - 1 else first, last))
         return runs
 
     @cached_property
@@ -130,7 +132,7 @@ class Trace:
         step = self.check_step(step)
         start = self._store.checkpoints[bisect_right(self.checkpoints, step) - 1]
         chunks = self._chunks(start.step + 1, step)
-        if step != start.step and not (chunks and step <= chunks[-1].last):
+        if step not in (start.step, self.steps) and not (self._is_kept(step) or self._is_kept(step + 1)):
             raise self._not_kept(step)
         selection = self._selection(sorts, Choice(cells))
 
@@ -173,7 +175,27 @@ class Trace:
         It holds the applications of `rules` that have one of `cells` at either end, and the changes to
         `sorts` in `cells`. None means all.
         """
-        last = self.steps if last is None else last
+        for chunk, journal in self._read(first, self.steps if last is None else last, rules, sorts, cells):
+            whole = journal.first, journal.last
+            for span in self._kept(chunk, *whole):
+                yield journal if span == whole else between(journal, *span)
+
+    def leads(self, one: int, other: int) -> bool:
+        """Whether the later of two readable configurations is stored as changes from the earlier."""
+        return one <= other and bisect_right(self.checkpoints, one) == bisect_right(self.checkpoints, other)
+
+    def changes(self, one: int, other: int, sorts: Iterable[Sort] | None = None) -> Iterator[Journal]:
+        """What is stored of the changes after step `one` up to `other`, those of gaps too."""
+        return (journal for _, journal in self._read(one + 1, other, (), sorts, None))
+
+    def _read(
+        self,
+        first: int,
+        last: int,
+        rules: Iterable[int] | None,
+        sorts: Iterable[Sort] | None,
+        cells: Iterable[int] | None,
+    ) -> Iterator[tuple[Chunk, Journal]]:
         chosen_rules, owners = Choice(rules), Choice(cells)
         selection = self._selection(sorts, owners)
         for chunk in self._chunks(first, last):
@@ -183,7 +205,7 @@ class Trace:
                 applications = gather(self._store.pools(entries, self._variables, chosen_rules, owners, span))
                 changes = gather(self._rows(self._entries(chunk, "changes"), selection, span))
                 self._check_rows(applications, changes)
-            yield Journal(*span, split(applications), self._by_sort(split(changes)), self.vectors)
+            yield chunk, Journal(*span, split(applications), self._by_sort(split(changes)), self.vectors)
 
     def step(self, number: int) -> Step:
         """The applications that made the step, each with what it took and made."""
@@ -228,7 +250,7 @@ class Trace:
         """Fail unless the step's applications are there."""
         if self.check_step(step) == 0:
             raise TraceError("Step 0 is the initial configuration: no rule made it.")
-        if not self._chunks(step, step):
+        if not self._is_kept(step):
             raise self._not_kept(step)
 
     def describe_recorded(self) -> str:
@@ -241,6 +263,12 @@ class Trace:
             hint=f"Run the model again with --trace-steps {step}.",
         )
 
+    def _kept(self, chunk: Chunk, first: int, last: int) -> Iterator[Span]:
+        return outside(self._store.gaps(chunk), first, last)
+
+    def _is_kept(self, step: int) -> bool:
+        return any(any(self._kept(chunk, step, step)) for chunk in self._chunks(step, step))
+
     def _chunks(self, first: int, last: int) -> list[Chunk]:
         start = bisect_left(self.chunks, first, key=attrgetter("last"))
         return (
@@ -250,7 +278,7 @@ class Trace:
         )
 
     def _entries(self, chunk: Chunk, part: str) -> list[BlockEntry]:
-        entries = self._store.entries(chunk.first, "applications", "changes", expected=chunk.blocks)
+        entries = self._store.entries(chunk.first, "applications", "changes", "gaps", expected=chunk.blocks)
         return [entry for entry in entries if entry.part == part]
 
     def _selection(self, sorts: Iterable[Sort] | None, owners: Choice) -> list[tuple[Choice, Choice]]:

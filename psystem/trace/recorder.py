@@ -6,6 +6,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,10 @@ CHANGES_FOR_CHECKPOINT_ROW = 2
 """So checkpoints take a bounded share of the file, and reading a step costs a few times its size."""
 ROWS_FOR_RULE = 5
 """A snapshot also takes time for each name in the model."""
+ROWS_FOR_WRITE = 2000
+"""About as many could be recorded in the time that any write takes."""
+MOST_GAPS_IN_CHUNK = 64
+"""Reading one kept step unpacks its whole chunk."""
 
 
 @contextmanager
@@ -61,6 +66,10 @@ class Recorder:
         self.on_journal: Listener | None = None
         self._writer, self._keep = writer, keep
         self._changes_until_checkpoint = FEWEST_CHANGES_BETWEEN_CHECKPOINTS
+        self._checkpoint_cost = 0
+        """In rows. It is known from the first checkpoint on."""
+        self._changes_in_step = inf
+        """The mean of the last journal."""
         self._passed_on: int | None = None
         """The step up to which journals were taken, while the simulator records."""
         self._before: Snapshot | None = None
@@ -94,8 +103,9 @@ class Recorder:
         if self._failure:
             raise TraceError(f"The trace is behind the run, since a write failed: {self._failure}")
         simulator, done = self.simulator, self.simulator.steps
-        keeping = done + 1 in self._keep
-        switch = (self._keep.next_out if keeping else self._keep.next_in)(done + 1)
+        switch = self._first_unrecorded(done + 1)
+        if not (keeping := switch > done + 1):
+            switch = self._keep.next_in(done + 1)
         if switch < NO_END:
             steps = min(switch - 1 - done, NO_END if steps is None else steps)
         self._error = None
@@ -111,11 +121,23 @@ class Recorder:
             simulator.record = keeping
             simulator.advance(steps, progress)
             self._pass_on_journal()
-            if self._changes_until_checkpoint <= 0 and not simulator.halted:
+            if self._changes_until_checkpoint <= 0 and not simulator.halted and simulator.steps in self._keep:
                 self._checkpoint()
         except BaseException as error:
             self.finish(error)
             raise
+
+    def _first_unrecorded(self, step: int) -> int:
+        """Recording goes on through a gap whose changes are likely to be fewer than a checkpoint's rows."""
+        if self._passed_on is None or self.on_journal or not self._writer:
+            return self._keep.next_out(step)
+        for count, (first, last) in enumerate(self._keep.gaps(step, NO_END - 1)):
+            if (
+                count == MOST_GAPS_IN_CHUNK
+                or (last - first + 1) * self._changes_in_step > self._checkpoint_cost
+            ):
+                return first
+        return NO_END
 
     def finish(self, error: BaseException | None = None) -> None:
         """Write how the run ended. It may go on afterwards."""
@@ -133,7 +155,7 @@ class Recorder:
         if error and not self.simulator.halted:
             ending = "interrupted" if isinstance(error, KeyboardInterrupt | BrokenPipeError) else "error"
         words = (str(error) or type(error).__name__) if ending == "error" else None
-        if ending == "halted" or writer.steps < self.simulator.steps:
+        if ending == "halted" or writer.steps < self.simulator.steps or writer.steps not in self._keep:
             with suppress(RunError, MemoryError):  # a step that failed half-way leaves no configuration
                 self._checkpoint()
         if words and writer.steps < self.simulator.steps:
@@ -153,8 +175,15 @@ class Recorder:
             journal = self.simulator.take_journal()
             self._passed_on = journal.last
             if self._writer:
-                self._writer.add_journal(journal, self._tally())
-                self._changes_until_checkpoint -= sum(map(len, journal.changes.values()))
+                gaps = list(self._keep.gaps(journal.first, journal.last))
+                self._writer.add_journal(journal, self._tally(), gaps)
+                changes = sum(map(len, journal.changes.values()))
+                self._changes_in_step = max(1, changes / (journal.last - journal.first + 1))
+                if gaps:  # such chunks are small, and each takes time to read
+                    self._changes_until_checkpoint = min(
+                        self._changes_until_checkpoint, CHANGES_FOR_CHECKPOINT_ROW * self._checkpoint_cost
+                    )
+                self._changes_until_checkpoint -= changes
         if self.on_journal:
             before, self._before = self._before, None
             self.on_journal(journal, before)
@@ -170,6 +199,7 @@ class Recorder:
 
     def _space_after(self, checkpoint: Snapshot) -> None:
         rows = sum(map(len, checkpoint.tables.values())) + ROWS_FOR_RULE * len(self.model.rules)
+        self._checkpoint_cost = rows + ROWS_FOR_WRITE
         self._changes_until_checkpoint = max(
             FEWEST_CHANGES_BETWEEN_CHECKPOINTS, CHANGES_FOR_CHECKPOINT_ROW * rows
         )

@@ -1,6 +1,7 @@
 """A choice of steps, as `--trace-steps` and `show --steps` take it."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from psystem.errors import TraceError
@@ -38,6 +39,12 @@ class StepSet:
         while step in self:
             step = max(steps.stop if steps.step == 1 else step + 1 for steps in self.ranges if step in steps)
         return step
+
+    def gaps(self, first: int, last: int) -> Iterator[tuple[int, int]]:
+        """The first and last of each run of steps, within these, that are not chosen."""
+        while (start := self.next_out(first)) <= last:
+            first = self.next_in(start)
+            yield start, min(first - 1, last)
 
 
 def format_span(span: tuple[int, int]) -> str:

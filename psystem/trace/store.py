@@ -125,9 +125,11 @@ class Store:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._database = container.open_existing(path)
+        self._gaps: dict[int, list[tuple[int, int]]] = {}
         self.close = weakref.finalize(self, self._database.close)
         with container.reading(path), self._database:
             self._database.execute("BEGIN")
+            self._has_gaps = self._database.execute("PRAGMA user_version").fetchone()[0] > 1
             self.end = self.document("end")
             self.chunks = [Chunk(*row) for row in self._rows("SELECT * FROM chunks", int, int, int, int)]
             self.checkpoints = [
@@ -187,6 +189,25 @@ class Store:
         found = [BlockEntry(*row) for part in parts for row in self._rows(query, *types, values=[step, part])]
         require(expected in (None, len(found)), f"a block of step {step} is missing")
         return found
+
+    def gaps(self, chunk: Chunk) -> list[tuple[int, int]]:
+        """The first and last of each run of the chunk's steps that was not kept."""
+        if not self._has_gaps:
+            return []
+        if chunk.first not in self._gaps:
+            with container.reading(self.path):
+                entries = self.entries(chunk.first, "gaps", "applications", "changes", expected=chunk.blocks)
+                pools = gather(self.block(entry) for entry in entries if entry.part == "gaps")
+                require(all(len(pool) == 3 for pool in pools), "its list of steps is wrong")
+                gaps = [(first, last) for pool in pools for first, last in pool[1:].T.tolist()]
+                bounds = [
+                    chunk.first,
+                    *(end for first, last in gaps for end in (first, last + 1)),
+                    chunk.last + 1,
+                ]
+                require(bounds == sorted(bounds), "its list of steps is wrong")
+            self._gaps[chunk.first] = gaps
+        return self._gaps[chunk.first]
 
     def block(self, entry: BlockEntry, room: Words | None = None) -> Words:
         return unpack(self._body("SELECT body FROM blocks WHERE id = ?", entry.id), room)

@@ -3,7 +3,7 @@
 import sqlite3
 import weakref
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from psystem.model.model import Model
 from psystem.trace import container
 from psystem.trace.blocks import pack
 from psystem.trace.documents import Ending, describe, pack_document
+from psystem.trace.gaps import Span, with_gaps
 from psystem.trace.reader import Trace
 from psystem.trace.store import ranges
 from psystem.trace.tables import cut_into_blocks, keyed_blocks
@@ -84,8 +85,11 @@ class TraceWriter:
         writer._vectors_written, writer._resume = len(trace.vectors), ResumeState(trace.tally, trace.work)
         return writer
 
-    def add_journal(self, journal: Journal, resume: ResumeState = NO_RESUME_STATE) -> None:
-        """Its first step must follow the last one written."""
+    def add_journal(
+        self, journal: Journal, resume: ResumeState = NO_RESUME_STATE, gaps: Sequence[Span] = ()
+    ) -> None:
+        """Its first step must follow the last one written. The steps in `gaps` are not kept."""
+        journal = with_gaps(journal, gaps) if gaps else journal
         with self._transaction(journal.last, resume):
             self._put_vectors(journal.vectors, self._vectors_journalled)
             self._vectors_journalled += len(journal.vectors)
@@ -93,6 +97,9 @@ class TraceWriter:
             blocks += self._put_blocks(
                 "changes", journal.first, cut_into_blocks(self._keyed(journal.changes))
             )
+            if gaps:
+                self._database.execute(f"PRAGMA user_version = {container.FORMAT}")
+                blocks += self._put_blocks("gaps", journal.first, cut_into_blocks({0: np.array(gaps)}))
             rows = sum(map(len, journal.applications.values()))
             self._database.execute(
                 "INSERT INTO chunks VALUES (?, ?, ?, ?)",

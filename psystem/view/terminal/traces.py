@@ -139,13 +139,14 @@ def gap_notes(trace: Trace) -> list[str]:
     return [] if whole else [f"The trace kept only these steps: {trace.describe_recorded()}."]
 
 
-def diffs(query: Query, spans: Iterable[tuple[int, int]], full: bool) -> Iterator[tuple[int, Display]]:
-    trace = query.trace
-    for first, last in spans:
-        writer = StepWriter(trace.rules, trace.snapshot(first - 1, sorts=query.label_sorts), full)
-        followed = first - 1
+def diffs(trace: Trace, spans: Iterable[tuple[Query, int, int]], full: bool) -> Iterator[tuple[int, Display]]:
+    writer, followed = None, 0
+    for query, first, last in spans:
         for journal in query.journals(first, last):
-            for relabelled in trace.journals(followed + 1, journal.last, rules=(), sorts=query.label_sorts):
+            if writer is None or not (followed >= first or trace.leads(followed, first - 1)):
+                followed = first - 1
+                writer = StepWriter(trace.rules, trace.snapshot(followed, sorts=query.label_sorts), full)
+            for relabelled in trace.changes(followed, journal.last, query.label_sorts):
                 writer.labels.follow(relabelled)
             followed = journal.last
             with reading(trace.path):
@@ -165,7 +166,7 @@ def first_of(steps: Iterator[tuple[int, Display]], full: bool) -> Iterator[Displ
 
 def show_diffs(query: Query, steps: StepSet, full: bool = False) -> Iterator[Display]:
     """What each step took and made, and by which rules."""
-    yield from first_of(diffs(query, query.spans(steps), full), full)
+    yield from first_of(diffs(query.trace, ((query, *span) for span in query.spans(steps)), full), full)
     if notes := list(unknown_names(query)):
         yield Display(notes=notes)
 
@@ -197,8 +198,5 @@ def show_history(query: Query, steps: StepSet, full: bool = False) -> Iterator[D
         return Display(title, (), display.rows or [["nothing" if cell == 0 else "no such cell"]], indent="  ")
 
     yield contents(line[0].cell, 0, "At the start:")
-    spans = history_spans(query, line, steps)
-    yield from first_of(
-        (each for part, *span in spans for each in diffs(part, [(span[0], span[1])], full)), full
-    )
+    yield from first_of(diffs(trace, history_spans(query, line, steps), full), full)
     yield contents(cell, trace.steps, f"At the end, after step {trace.steps}:")
