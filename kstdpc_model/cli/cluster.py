@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kstdpc_model.cli.models import add_clustering_options, cluster_from
-from kstdpc_model.cli.pictures import check_plot, save_plot
+from kstdpc_model.cli.pictures import SIGNATURE, save_plot
 from psystem.cli.data_options import add_data_options, dataset_from
 from psystem.cli.options import at_least, print_json
-from psystem.cli.outputs import check_output, holds_something, would_replace
+from psystem.cli.outputs import check_output, check_plot, holds_something, would_replace
 from psystem.errors import DataError
 from psystem.garbage import collector_paused
 from psystem.text.display import right_aligned
@@ -130,7 +130,7 @@ def _to_four_digits(numbers: Sequence[float]) -> list[str]:
 def _check_outputs(args: argparse.Namespace) -> None:
     inputs = (args.data, args.labels, args.model)
     check_output(args.output, (".csv", ".tsv", ".txt", ".xlsx"), inputs)
-    check_plot(args.plot, args.force, inputs)
+    check_plot(args.plot, args.force, SIGNATURE, inputs)
     if (
         args.output
         and holds_something(args.output)

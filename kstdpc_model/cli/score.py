@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kstdpc_model.cli.models import add_clustering_options, cluster_from
-from kstdpc_model.cli.pictures import check_plot, save_plot
+from kstdpc_model.cli.pictures import SIGNATURE, save_plot
 from psystem.cli.data_options import add_data_options, dataset_from, table_from
 from psystem.cli.options import print_json
+from psystem.cli.outputs import check_plot
 from psystem.errors import DataError
 from psystem.text.display import Display
 
@@ -59,7 +60,7 @@ def _counts(text: str) -> range:
 def execute(args: argparse.Namespace) -> int:
     from kstdpc_model import metrics
 
-    check_plot(args.plot, args.force, (args.data,))
+    check_plot(args.plot, args.force, SIGNATURE, (args.data,))
     dataset, predicted = _read(args)
     labels, truth = (dataset.labels, None) if predicted is None else (predicted, dataset.labels)
     if labels is None and not args.scan:

@@ -4,8 +4,9 @@ import argparse
 from functools import partial
 from pathlib import Path
 
+from psystem.cli.options import add_parallel_options
 from psystem.cli.outputs import check_output, refuse_to_replace
-from psystem.cli.sweep import add_parallel_options, run_with_progress
+from psystem.cli.sweep import run_with_progress
 
 
 def sizes(text: str) -> list[int]:

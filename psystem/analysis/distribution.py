@@ -3,17 +3,15 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from math import sqrt
 from statistics import NormalDist
 from typing import Any
 
-from psystem.engine.simulator import Simulator
-from psystem.errors import LimitError, PSystemError, RunError
+from psystem.analysis.seeds import endings
+from psystem.errors import PSystemError, RunError
 from psystem.limits import Limits
 from psystem.model.model import Model
 from psystem.run.results import Result
-from psystem.run.run import Run
 
 CONFIDENCE = 0.95
 DEVIATIONS = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
@@ -120,10 +118,12 @@ def distribution(
     max_steps: int | None = None,
     limits: Limits = Limits(),
     progress: Callable[[int], None] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> Distribution:
     """Run with the seeds from `seed` on. An error is one more outcome, unless every run ends in one.
 
-    After Ctrl-C, it gives the runs that were finished.
+    After Ctrl-C, it gives the runs up to the first that was not finished.
     """
     if runs < 1:
         raise PSystemError(f"The number of runs must be at least 1, not {runs}.")
@@ -133,23 +133,13 @@ def distribution(
     claims: dict[str, list[int]] = {}
     judged: Counter[str] = Counter()
     done = 0
-    simulator = Simulator(model, seed, limits=limits, restartable=True)
+    results = endings(model, seeds, max_steps, limits, progress or (lambda _: None), jobs, scheduler)
     try:
-        for one in seeds:
-            if done:
-                simulator.record = False
-                simulator.restart(one)
-            run, result, message = Run(model, one, limits, simulator), None, None
-            try:
-                run.advance(max_steps, None if progress is None else partial(_report, progress, done))
-                result = run.result
-            except LimitError as error:
-                raise LimitError(f"Seed {one}: {error.message}", error.span, error.hint) from None
-            except RunError as error:
-                errors, message = errors or [error], error.message
-            halted, verdicts = run.halted and message is None, run.claims
+        for one, (steps, halted, result, error, verdicts) in enumerate(results, seed):
+            message = error.message if error else None
+            errors = errors or ([error] if error else [])
             outcome = outcomes.setdefault((halted, result, message), Outcome(halted, result, one, message))
-            outcome.steps[run.steps], done = outcome.steps[run.steps] + 1, done + 1
+            outcome.steps[steps], done = outcome.steps[steps] + 1, done + 1
             for says, holds in verdicts:
                 claims.setdefault(says, []).extend([one] if holds is False else [])
                 judged[says] += holds is not None
@@ -162,10 +152,6 @@ def distribution(
         (outcome for outcome in outcomes.values() if outcome.runs), key=lambda outcome: -outcome.runs
     )
     return Distribution(model, seeds[:done], ordered, claims, judged)
-
-
-def _report(progress: Callable[[int], None], done: int, _steps: int) -> None:
-    progress(done)
 
 
 def _histogram(steps: Counter[int]) -> list[dict[str, int]]:

@@ -4,7 +4,7 @@ import gc
 import os
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
@@ -61,7 +61,7 @@ def run_all(
     *,
     jobs: int | None = None,
     scheduler: str | None = None,
-) -> Iterator[tuple[int, Result | Failure]]:
+) -> Generator[tuple[int, Result | Failure], None, None]:
     """Each task's index and result, as they finish. The function and the tasks must pickle.
 
     Tasks that run together divide memory and cores between them (see `shared_limits`). One that reaches a
@@ -92,7 +92,7 @@ def _attempt(
 
 def _on_this_machine(
     function: Callable[[Task], Result], tasks: Sequence[Task], jobs: int | None
-) -> Iterator[tuple[int, Result | Failure]]:
+) -> Generator[tuple[int, Result | Failure], None, None]:
     from concurrent.futures import BrokenExecutor
 
     from joblib import Parallel, cpu_count, delayed
@@ -155,7 +155,7 @@ def _end_with(parent: int) -> None:
 
 def _on_cluster(
     function: Callable[[Task], Result], tasks: Sequence[Task], scheduler: str
-) -> Iterator[tuple[int, Result | Failure]]:
+) -> Generator[tuple[int, Result | Failure], None, None]:
     """Dask's own client, because joblib's backend for it waits for ever on a task that kills its workers."""
     client = _connect(scheduler)
     from distributed import KilledWorker

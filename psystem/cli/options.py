@@ -69,6 +69,14 @@ def add_limit_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_parallel_options(parser: argparse.ArgumentParser) -> None:
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument(
+        "-j", "--jobs", type=at_least(1), metavar="N", help="runs at once (default: one for each core)"
+    )
+    where.add_argument("--scheduler", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")
+
+
 def add_model_options(parser: argparse.ArgumentParser, rules_required: bool = True) -> None:
     parser.add_argument(
         "rules",

@@ -58,5 +58,12 @@ def refuse_to_replace(path: Path | None, force: bool, signature: bytes | None = 
             raise would_replace(path)
 
 
+def check_plot(path: Path | None, force: bool, signature: str, inputs: Iterable[object] = ()) -> None:
+    """Without `force`, a plot replaces only a picture that has the command's own `signature`."""
+    check_output(path, PICTURES, inputs)
+    if path and not force and holds_something(path) and signature.encode() not in path.read_bytes():
+        raise would_replace(path)
+
+
 def files_of(model: Model) -> list[str]:
     return [source.path for source in model.sources]

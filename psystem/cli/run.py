@@ -7,7 +7,14 @@ import sys
 from typing import TYPE_CHECKING
 
 from psystem.cli.dispatch import INTERRUPTED
-from psystem.cli.options import add_model_options, at_least, limits_from, model_and_dataset_from, print_json
+from psystem.cli.options import (
+    add_model_options,
+    add_parallel_options,
+    at_least,
+    limits_from,
+    model_and_dataset_from,
+    print_json,
+)
 from psystem.cli.progress import progress_line
 from psystem.errors import PSystemError
 
@@ -29,6 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--resume", metavar="TRACE", help="go on from the end of a trace, in place of RULES")
     parser.add_argument("--runs", metavar="N", type=at_least(1), help="give the distribution over N seeds")
+    add_parallel_options(parser)
     parser.add_argument("-v", "--verbose", action="store_true", help="print the steps as they happen")
     parser.add_argument("--full", action="store_true", help="print the whole output, however large")
     parser.add_argument("--json", action="store_true", help="print one JSON value")
@@ -41,6 +49,10 @@ def _refuse_conflicts(args: argparse.Namespace) -> None:
         raise PSystemError("Name a rule file or a shipped model to run.", hint="`psystem models` lists them.")
     if args.runs and (args.trace or args.resume or args.verbose):
         raise PSystemError("--runs cannot go with --trace, --resume or --verbose, which follow one run.")
+    if (args.jobs or args.scheduler) and not args.runs:
+        raise PSystemError(
+            "--jobs and --scheduler need --runs N.", hint="--threads sets the cores of one run."
+        )
     if args.trace_steps and not (args.trace or args.resume or args.verbose):
         raise PSystemError("--trace-steps needs --trace FILE.")
 
@@ -76,7 +88,16 @@ def _distribution(args: argparse.Namespace, model: Model) -> int:
     from psystem.view.terminal.distribution import format_distribution
 
     with progress_line("run") as progress:
-        result = distribution(model, args.runs, args.seed or 0, args.max_steps, limits_from(args), progress)
+        result = distribution(
+            model,
+            args.runs,
+            args.seed or 0,
+            args.max_steps,
+            limits_from(args),
+            progress,
+            args.jobs,
+            args.scheduler,
+        )
     if args.json:
         print_json(result.to_dict())
     else:

@@ -13,8 +13,15 @@ from typing import TYPE_CHECKING, Any
 
 from psystem.cli.data_options import dataset_from
 from psystem.cli.dispatch import BAD_INPUT, INTERRUPTED
-from psystem.cli.options import add_model_options, at_least, limits_from, params_from, print_json
-from psystem.cli.outputs import PICTURES, check_output, holds_something, would_replace
+from psystem.cli.options import (
+    add_model_options,
+    add_parallel_options,
+    at_least,
+    limits_from,
+    params_from,
+    print_json,
+)
+from psystem.cli.outputs import check_plot
 from psystem.cli.progress import progress_line
 from psystem.errors import PSystemError
 from psystem.model.terms import MAX_COMPUTED_COUNT
@@ -58,23 +65,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_parallel_options(parser)
 
 
-def add_parallel_options(parser: argparse.ArgumentParser) -> None:
-    where = parser.add_mutually_exclusive_group()
-    where.add_argument(
-        "-j", "--jobs", type=at_least(1), metavar="N", help="runs at once (default: one for each core)"
-    )
-    where.add_argument("--scheduler", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")
-
-
 def execute(args: argparse.Namespace) -> int:
     from psystem.analysis.series import sweep_to_list
     from psystem.view.sweep_plot import SIGNATURE, plot_sweep
     from psystem.view.terminal.sweep import show_failures, show_sweep, write_csv
 
-    check_output(args.plot, PICTURES)
-    is_taken = args.plot and holds_something(args.plot) and SIGNATURE.encode() not in args.plot.read_bytes()
-    if is_taken and not args.force:
-        raise would_replace(args.plot)
+    check_plot(args.plot, args.force, SIGNATURE)
     sweep = _plan(args)
     with suppress(KeyboardInterrupt):
         run_with_progress(sweep, args, args.max_steps)
