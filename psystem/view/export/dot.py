@@ -51,7 +51,7 @@ def _many(head: Head) -> LabelNode:
     return LabelNode(head.name, (None,) * head.arity)
 
 
-class _Graph:
+class LabelGraph:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.notes: dict[LabelNode, list[str]] = {}
@@ -120,8 +120,8 @@ def _bound(pattern: Pattern, node: LabelNode) -> Bindings:
 
 
 def to_dot(model: Model) -> str:
-    graph = _Graph(model)
-    edges = [*_communication(graph), *_changes(graph)]
+    graph = LabelGraph(model)
+    edges = [*communication_edges(graph), *_changes(graph)]
     lines = [
         f"digraph {quoted([model.name])} {{",
         'node [shape=box, style=rounded, fontname="Helvetica"];',
@@ -145,7 +145,7 @@ def to_dot(model: Model) -> str:
 Edge = tuple[tuple[LabelNode, LabelNode], list[str], str]
 
 
-def _communication(graph: _Graph) -> Iterator[Edge]:
+def communication_edges(graph: LabelGraph) -> Iterator[Edge]:
     words = graph.channels()
     is_closed = graph.model.channels is not None and not graph.model.missing
     moves: set[tuple[LabelNode, LabelNode]] = set()
@@ -160,7 +160,7 @@ def _communication(graph: _Graph) -> Iterator[Edge]:
         yield pair, names, f"dir={DIRECTIONS[pair in moves, pair[::-1] in moves]}"
 
 
-def _changes(graph: _Graph) -> Iterator[Edge]:
+def _changes(graph: LabelGraph) -> Iterator[Edge]:
     """From a label to those that its cells, or their contents, come to have."""
     words: dict[tuple[LabelNode, LabelNode], list[str]] = defaultdict(list)
     for rule in graph.model.rules:
@@ -171,7 +171,7 @@ def _changes(graph: _Graph) -> Iterator[Edge]:
     return ((pair, names, "style=dashed") for pair, names in words.items())
 
 
-def _contents(graph: _Graph, node: LabelNode) -> list[str]:
+def _contents(graph: LabelGraph, node: LabelNode) -> list[str]:
     notes, model = graph.notes.get(node, []), graph.model
     if node == OUTSIDE:
         notes = [format_terms(model.environment)] * bool(model.environment)

@@ -13,7 +13,7 @@ from psystem.model.configuration import Cell, Configuration
 from psystem.model.model import Model
 from psystem.model.terms import Head, Multiset, Term, in_order
 from psystem.text.wording import counted
-from psystem.view.export.dot import MOST_SEPARATE, OUTSIDE, LabelNode, _communication, _Graph
+from psystem.view.export.dot import MOST_SEPARATE, OUTSIDE, LabelGraph, LabelNode, communication_edges
 from psystem.view.page.cargo import brief
 
 MOST_BOXES = 24
@@ -105,8 +105,8 @@ def lines_of(
     channels: list[tuple[Term | LabelNode, Term | LabelNode, Term | None]] = list(configuration.channels)
     if model and model.channels is None:
         cells = tuple(cell._replace(objects={}) for cell in configuration.cells)
-        graph = _Graph(replace(model, initial=Configuration(cells, {})))
-        channels = [(*ends, None) for ends, _, _ in _communication(graph)]
+        graph = LabelGraph(replace(model, initial=Configuration(cells, {})))
+        channels = [(*ends, None) for ends, _, _ in communication_edges(graph)]
     states: dict[tuple[int, int], set[Term | None]] = defaultdict(set)
     for source, target, state in channels:
         for one, other in product(bearers(source), bearers(target)):
