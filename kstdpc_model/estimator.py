@@ -30,7 +30,8 @@ class KSTDPC(ClusterMixin, BaseEstimator):
     n_neighbors : int, optional
         The k of the density. By default it follows the number of rows.
     model : str or path
-        A shipped model (`kstdpc_plus`, `kstdpc`, `kstdpc_log`, `dpc_knn`, `dpc`) or a rule file.
+        A shipped model (`kstdpc_plus`, `kstdpc_paper`, `kstdpc`, `kstdpc_log`, `dpc_knn`, `dpc`)
+        or a rule file.
     params : dict, optional
         Further params of the rule file, such as `{"density": "neighbours"}`.
     noise : bool

@@ -21,7 +21,7 @@ def add_clustering_options(parser: argparse.ArgumentParser) -> None:
         "--model",
         default=DEFAULT_MODEL,
         metavar="NAME",
-        help="%(default)s (the default), kstdpc (the paper's), kstdpc_log, dpc_knn, dpc, or a rule file",
+        help="%(default)s (the default), kstdpc_paper, kstdpc, kstdpc_log, dpc_knn, dpc, or a rule file",
     )
     group.add_argument(
         "--k", type=at_least(1), metavar="N", help="neighbours (default: chosen, and reported)"
