@@ -13,7 +13,7 @@ from psystem.engine.compiler.shapes import group_by_shape
 from psystem.engine.compiler.triggers import Filing
 from psystem.engine.compiler.writer import word_of
 from psystem.engine.kernel.codes import UNLIMITED, CellChange, Mode
-from psystem.engine.kernel.layout import Cell, Engine, Phase, Rule
+from psystem.engine.kernel.layout import CACHE_LINE, Cell, Engine, Phase, Rule
 from psystem.engine.native.arrays import RecordArray, WordArray
 from psystem.engine.native.pointers import WORD_BYTES
 from psystem.language.evaluation.evaluator import Evaluator
@@ -46,7 +46,8 @@ class Program:
         engine.has_strong_priority = bool(self._above) and semantics.priority == "strong"
         engine.splits_last = semantics.division == "communication-first"
         engine.kinds_share_bits, engine.longest_key = self.kinds.share_bits, self.kinds.longest
-        engine.cell_words = Cell.WORDS + max(arity for role, _, arity in self.kinds.keys if role == "label")
+        words = Cell.WORDS + max(arity for role, _, arity in self.kinds.keys if role == "label")
+        engine.cell_words = words + -words % CACHE_LINE
 
     def _find_shapes(self) -> list[Shape]:
         model, unlimited = self.model, self.model.unlimited

@@ -316,10 +316,15 @@ class Search(Patterns, ABC):
         return Rank.SHORT_RANGE if is_short else Rank.UNKEYED_RANGE
 
     def _options(self) -> list[tuple[Rank, Step]]:
+        # A goal that needs an older row fails most often.
         # The terms of an `each` stay in their order, as the first to mention a slot binds it.
         goals = sorted(
             self.open,
-            key=lambda goal: (not goal.each and len(self.unknown_fields(goal.fields)), not goal.is_plain),
+            key=lambda goal: (
+                goal not in self.shape.anchors[: self.shape.anchors.index(self.anchor)],
+                not goal.each and len(self.unknown_fields(goal.fields)),
+                not goal.is_plain,
+            ),
         )
         options: list[tuple[Rank | None, Step]] = [(self._rank_of_goal(goal), goal) for goal in goals]
         options += [

@@ -6,12 +6,14 @@ None of them anchors a match. Where one is missing, the anchor waits for it.
 from dataclasses import replace
 
 from psystem.engine.compiler.goals import Goal
-from psystem.engine.compiler.patterns import Keys, Patterns
+from psystem.engine.compiler.patterns import Keys, Patterns, mask_of
 from psystem.engine.compiler.plan import Constant, Label, Operand, Register
 from psystem.engine.compiler.writer import WideVariable
 from psystem.engine.kernel.codes import Fault
+from psystem.engine.kernel.layout import Row
 from psystem.engine.kernel.match import offers, searching
 from psystem.engine.kernel.support.faults import fail
+from psystem.engine.kernel.tissue import bags
 from psystem.model.syntax import Each, Expression, Name, Wildcard
 
 Binders = dict[int, tuple[str, list[Expression]]]
@@ -59,8 +61,17 @@ def _require_enough_rows(code: Patterns, goal: Goal) -> None:
 def _note_second_candidate(
     code: Patterns, goal: Goal, keys: Keys, row: Operand, amount: Operand, flag: Register
 ) -> None:
-    other, again = code.look_up(goal, keys, amount, alone := Label("one candidate"))
-    code.call(searching.differ_rows, other, row, otherwise=again)
+    other, again, alone = (
+        code.assign(code.register(Row), row),
+        Label("next candidate"),
+        Label("one candidate"),
+    )
+    code.place(again)
+    code.call(
+        bags.next_row, code.bag(goal), other, mask_of(keys), len(goal.fields), otherwise=alone, into=other
+    )
+    code.compare(other, keys, again)
+    code.require_copies(other, amount, again)
     if goal.maybe_endless:
         code.call(searching.is_counted, other, otherwise=again)
     code.assign(flag, 1)

@@ -20,7 +20,7 @@ FEW_TRIGGERS = 12  # so few are tried one by one
 
 
 class Cue(NamedTuple):
-    """A Trigger's fields, up to its code."""
+    """A Trigger's fields, but for its code."""
 
     label: int
     needs: int
@@ -30,6 +30,8 @@ class Cue(NamedTuple):
     rule: int
     plan: int
     goal: int
+    ahead: int
+    ahead_field: int
 
 
 class Constants(NamedTuple):
@@ -49,6 +51,16 @@ def _fixed_fields(shape: Shape, fields: Sequence[Expression]) -> dict[int, int |
         elif isinstance(value, float):
             fixed[position] = word_of(value)
     return fixed
+
+
+def _looked_up_next(shape: Shape, anchor: Goal) -> tuple[int | None, int]:
+    """The place of another kind in the anchor's cell, and the anchor's field that is its first, or -1."""
+    others = [goal for goal in shape.anchors if goal.side == anchor.side and goal.use is not Use.LABEL]
+    others = [goal for goal in others if goal.kind != anchor.kind and anchor in others]
+    for other in others:
+        if other.fields and isinstance(other.fields[0], Name) and other.fields[0] in anchor.fields:
+            return shape.places[other.kind], anchor.fields.index(other.fields[0])
+    return shape.places[others[0].kind] if others else None, -1
 
 
 class Filing:
@@ -81,6 +93,7 @@ class Filing:
             shape.places[label_key(label)] if label else None,
             self._kinds.addresses[WORLD_LABEL],
         )
+        ahead, ahead_field = _looked_up_next(shape, goal)
         for member, values in zip(shape.members, constants, strict=True):
             words = [one if isinstance(one, int) else values[int(one.value)] for one in fixed]
             needs = 0
@@ -88,7 +101,18 @@ class Filing:
                 needs |= self._kinds.bits[member.kinds[other]]
             label_kind = world if label_place is None else values[label_place]
             value = words[0] if in_row else 0
-            cue = Cue(label_kind, needs, field, label_field, value, self._rules[member.number], plan, number)
+            cue = Cue(
+                label_kind,
+                needs,
+                field,
+                label_field,
+                value,
+                self._rules[member.number],
+                plan,
+                number,
+                values[ahead] if ahead is not None else 0,
+                ahead_field,
+            )
             self._cues[member.kinds[place], event].append((cue, Constants(masks, words)))
 
     def _coded(
@@ -109,6 +133,8 @@ class Filing:
             triggers = getattr(self._kinds[key], event)
             triggers.first, triggers.count = records.addresses[len(rows)], len(cues)
             if len(cues) <= FEW_TRIGGERS:
+                looking = (number for number, (cue, _) in enumerate(cues, len(rows)) if cue.ahead)
+                triggers.ahead = next((records.addresses[number] for number in looking), 0)
                 rows += [(*cue, 0) for cue, _ in cues]
                 continue
             masks = {pair: number for number, pair in enumerate(dict.fromkeys(one.masks for _, one in cues))}

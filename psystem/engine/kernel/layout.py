@@ -9,6 +9,7 @@ SIZE_CLASSES = 66
 FREE_BINS = 192
 VECTOR_SHARDS = 64
 OWNER_SLOTS = 256
+FIRST_SLOTS = 4
 
 # Containers
 
@@ -70,6 +71,8 @@ class Trigger(Record, apart=True):
     goal: int  # which of the rule's terms the row stands for
     code: int  # a hash of the label's kind and the constants, if it is filed by them
     next: Trigger
+    ahead: Kind  # another that the plan will look up in the same cell, if any,
+    ahead_field: int  # by this field of the row as its first, or -1
 
 
 class Triggers(Record, apart=True):
@@ -77,6 +80,7 @@ class Triggers(Record, apart=True):
     count: int
     masks: Words  # if they are filed: the pairs of masks, of a row's fields and a label's, that are constant
     mask_count: int
+    ahead: Trigger  # the one whose `ahead` is fetched for each row
 
 
 class Kind(Record, apart=True):
@@ -207,19 +211,20 @@ class Bag(Record, apart=True):
 
 
 class Cell(Record, apart=True):
-    present: int  # the bits of the kinds that it holds
-    label: Kind  # 0 once it has dissolved
-    slots: Words  # a hash table of its bags
-    slot_mask: Half
-    slots_used: Half
-    id: int
-    fate: Fate  # while a step is applied; the next spare cell, once it has dissolved
     # Marks for choosing a step, which hold the clock
     splitting: int
     sampled: int
     entangled: int
     contenders: Words = inline(1)  # a list of them
-    first_slots: Words = inline(8)
+    first_slots: Words = inline(FIRST_SLOTS)
+    # What every use of the cell reads, on one cache line
+    id: int
+    fate: Fate  # while a step is applied; the next spare cell, once it has dissolved
+    present: int  # the bits of the kinds that it holds
+    label: Kind  # 0 once it has dissolved
+    slots: Words  # a hash table of its bags
+    slot_mask: Half
+    slots_used: Half
     fields: Words = inline(0)
 
 

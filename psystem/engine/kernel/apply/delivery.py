@@ -11,19 +11,20 @@ from psystem.engine.kernel.support.buffers import (
     extend,
     finish_batch,
     is_empty,
+    is_worth_warming,
     length_of,
     push,
 )
 from psystem.engine.kernel.support.faults import fail
 from psystem.engine.kernel.tissue.arithmetic import is_whole
 from psystem.engine.kernel.tissue.bags import NOWHERE, find_row, occupy, take_vacancy, vacate
-from psystem.engine.kernel.tissue.cells import bag_to_fill, cell_of_label, note_absent
+from psystem.engine.kernel.tissue.cells import bag_to_fill, cell_of_label, note_absent, warm_row
 from psystem.engine.kernel.tissue.indexes import position_of
 from psystem.engine.kernel.tissue.pools import free_pool
 from psystem.engine.kernel.tissue.reshaping import is_thin, make_room, pack
 from psystem.engine.kernel.tissue.rows import count_of, is_live, set_header, stamp_of
 from psystem.engine.kernel.tissue.stamps import list_again, note_change, note_fresh, restamp
-from psystem.engine.native.machine import as_float, atomic_or, compiled, inlined, likely
+from psystem.engine.native.machine import as_float, atomic_or, compiled, inlined, likely, prefetch
 from psystem.engine.native.pointers import Buffer, Words, each, size_of
 
 
@@ -130,6 +131,11 @@ def deliver(lane: Lane, cell: Cell, kind: Kind, count: int, fields: Words) -> bo
 @compiled
 def deliver_batch(lane: Lane, batch: Buffer) -> None:
     product = Product(batch.start)
+    if is_worth_warming(lane, batch.start, batch.end) and not lane.engine.recording:
+        while Words(product) < batch.end:
+            warm_row(product.cell, product.kind, product.fields)
+            product = Product(product.fields + product.kind.arity)
+    product = Product(batch.start)
     while Words(product) < batch.end:
         kind = product.kind
         if not likely(bool(kind)):
@@ -142,6 +148,11 @@ def deliver_batch(lane: Lane, batch: Buffer) -> None:
 
 @inlined
 def _remove_batch(lane: Lane, batch: Buffer) -> None:
+    if is_worth_warming(lane, batch.start, batch.end):
+        for take in each(Take, batch):
+            prefetch(take.row)
+            prefetch(take.bag)
+            prefetch(take.cell.fields)
     for take in each(Take, batch):
         if likely(take.amount != 0):
             lane.taken_rows += 1

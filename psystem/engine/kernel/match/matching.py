@@ -5,14 +5,16 @@ from psystem.engine.kernel.choose.sampling import is_worth_listing, run_search, 
 from psystem.engine.kernel.codes import Way
 from psystem.engine.kernel.layout import Engine, Fresh, Lane, Search
 from psystem.engine.kernel.match.triggers import run_triggers
-from psystem.engine.kernel.support.buffers import batch_at, batch_count, length_of, seal
+from psystem.engine.kernel.support.buffers import batch_at, batch_count, is_worth_warming, length_of, seal
 from psystem.engine.kernel.support.faults import spend
 from psystem.engine.kernel.support.memory import BATCH
+from psystem.engine.kernel.tissue.cells import warm_row
 from psystem.engine.kernel.tissue.indexes import row_at
-from psystem.engine.native.machine import atomic_add, compiled, inlined, likely
-from psystem.engine.native.pointers import each
+from psystem.engine.native.machine import atomic_add, compiled, inlined, likely, prefetch
+from psystem.engine.native.pointers import Buffer, Words, each
 
 CHUNKS = 4  # of a batch of fresh rows: what a lane takes at a time
+CHUNK = BATCH // CHUNKS
 NEARLY_FULL = BATCH - BATCH // 8
 
 
@@ -32,8 +34,24 @@ def _end_batch(lane: Lane, engine: Engine) -> None:
     lane.claimed_words = 0
 
 
+@inlined
+def _warm(fresh: Fresh, end: Fresh) -> None:
+    while fresh < end:
+        bag, row = fresh.bag, row_at(fresh.bag, fresh.position, fresh.bag.kind.arity)
+        ahead, cell = bag.kind.fresh.ahead, bag.cell
+        prefetch(row)
+        prefetch(cell.fields)
+        if ahead and not ahead.needs & ~cell.present and bag.version == fresh.version:
+            warm_row(
+                cell, ahead.ahead, row.fields + ahead.ahead_field if ahead.ahead_field >= 0 else Words(0)
+            )
+        fresh += 1
+
+
 @compiled
 def _match_rows(lane: Lane, fresh: Fresh, end: Fresh) -> None:
+    if is_worth_warming(lane, Words(fresh), Words(end)):
+        _warm(fresh, end)
     spend(lane, end - fresh)
     while fresh < end:
         bag = fresh.bag
@@ -45,12 +63,19 @@ def _match_rows(lane: Lane, fresh: Fresh, end: Fresh) -> None:
 
 
 @inlined
+def _match_batch(lane: Lane, batch: Buffer) -> None:
+    for offset in range(0, length_of(batch), CHUNK):
+        start = batch.start + offset
+        _match_rows(lane, Fresh(start), Fresh(start + min(CHUNK, batch.end - start)))
+
+
+@inlined
 def _match_chunks(lane: Lane, holder: Lane) -> None:
     chunk = atomic_add(holder.next_chunk, 1)
     while chunk < CHUNKS * batch_count(holder.fresh):
         batch = batch_at(holder.fresh, chunk // CHUNKS)
-        start = batch.start + min(chunk % CHUNKS * (BATCH // CHUNKS), length_of(batch))
-        _match_rows(lane, Fresh(start), Fresh(start + min(BATCH // CHUNKS, batch.end - start)))
+        start = batch.start + min(chunk % CHUNKS * CHUNK, length_of(batch))
+        _match_rows(lane, Fresh(start), Fresh(start + min(CHUNK, batch.end - start)))
         chunk = atomic_add(holder.next_chunk, 1)
 
 
@@ -64,7 +89,7 @@ def match_fresh_rows(lane: Lane, engine: Engine) -> None:
             continue
         fresh = (engine.lanes + offset).fresh
         for number in range(batch_count(fresh)):
-            _match_rows(lane, Fresh(batch_at(fresh, number).start), Fresh(batch_at(fresh, number).end))
+            _match_batch(lane, batch_at(fresh, number))
     _claim_new(lane, engine)
 
 

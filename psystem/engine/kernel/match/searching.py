@@ -53,11 +53,6 @@ def differ_cells(left: Cell, right: Cell) -> bool:
 
 
 @operation
-def differ_rows(left: Row, right: Row) -> bool:
-    return left != right
-
-
-@operation
 def plus(count: int, more: int) -> int:
     return count + min(more, UNLIMITED - count)
 

@@ -5,6 +5,9 @@ from psystem.engine.kernel.support.memory import BATCH, allocate, copy_words, fi
 from psystem.engine.native.machine import compiled, inlined, likely, quotient
 from psystem.engine.native.pointers import Buffer, Words, each, size_of
 
+WARMED_FROM = 32  # words
+ROWS_IN_CACHE = 2000
+
 
 @inlined
 def length_of(buffer: Buffer) -> int:
@@ -102,6 +105,12 @@ def enqueue(lane: Lane, queue: Queue, count: int) -> Words:
     added = queue.open.end
     queue.open.end = added + count
     return added
+
+
+@inlined
+def is_worth_warming(lane: Lane, start: Words, end: Words) -> bool:
+    """Whether the rows that these records name are many, and unlikely to be in the cache."""
+    return end - start >= WARMED_FROM and lane.engine.rows >= ROWS_IN_CACHE
 
 
 @inlined

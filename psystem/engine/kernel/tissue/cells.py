@@ -3,17 +3,25 @@
 A cell's record is never freed, only reused, so a stale mention of it does no harm.
 """
 
-from psystem.engine.kernel.layout import Bag, Cell, Fate, Kind, Lane, Row
+from psystem.engine.kernel.layout import CACHE_LINE, FIRST_SLOTS, Bag, Cell, Fate, Kind, Lane, Row
 from psystem.engine.kernel.support.buffers import extend
 from psystem.engine.kernel.support.memory import allocate_zeros, fill_words, free
-from psystem.engine.kernel.tissue.bags import find_row, new_bag
-from psystem.engine.kernel.tissue.indexes import drop_indexes
+from psystem.engine.kernel.tissue.bags import SPREAD, find_row, new_bag, spread_position
+from psystem.engine.kernel.tissue.indexes import drop_indexes, row_at
 from psystem.engine.kernel.tissue.rows import stamp_of
 from psystem.engine.kernel.tissue.vectors import ADDRESS
-from psystem.engine.native.machine import bit_length, compiled, inlined, likely, operation, shifted_down
+from psystem.engine.native.machine import (
+    bit_length,
+    compiled,
+    inlined,
+    likely,
+    operation,
+    prefetch,
+    shifted_down,
+)
 from psystem.engine.native.pointers import Buffer, Words, size_of
 
-FIRST_SLOTS = 8
+FEW_SLOTS = 32
 TAG_SHIFT, TAG = 48, 0x7FFF  # a slot has the low bits of the kind's number above the bag's address
 LARGEST_SLAB = 4096  # cells
 
@@ -29,7 +37,8 @@ def new_cell(lane: Lane, number: int) -> Cell:
         slab = Buffer(engine.cell_slabs.end) + -1
         if not engine.cell_slabs.end or slab.end == slab.limit:
             words = min(max(engine.cells, 8), LARGEST_SLAB) * engine.cell_words
-            start = allocate_zeros(lane, words)
+            start = allocate_zeros(lane, words + CACHE_LINE)
+            start += -(start.address >> 3) & (CACHE_LINE - 1)
             slab = Buffer(extend(lane, engine.cell_slabs, size_of(Buffer)))
             slab.start, slab.end, slab.limit = start, start, start + words
         cell = Cell(slab.end)
@@ -61,6 +70,19 @@ def bag_of(cell: Cell, kind: Kind) -> Bag:
     return bag_in_slot(cell, _slot_for(cell, kind)) if cell.present & kind.bit else Bag(0)
 
 
+@inlined
+def warm_row(cell: Cell, kind: Kind, fields: Words) -> None:
+    """Start fetching what a search for a row with this first field will read.
+
+    A loop of these over a batch waits for many misses of the cache at once.
+    """
+    bag = bag_in_slot(cell, _slot_for(cell, kind))
+    if bag:
+        position = spread_position(bag, fields[0]) if bag.hole == SPREAD and fields else 0
+        prefetch(row_at(bag, position, kind.arity))
+        prefetch(row_at(bag, position + 1, kind.arity))
+
+
 @compiled
 def free_bag(lane: Lane, bag: Bag) -> None:
     """An empty one, which has no pools."""
@@ -84,7 +106,7 @@ def _refile_bags(lane: Lane, cell: Cell, kept: int) -> None:
     old, size = cell.slots, cell.slot_mask + 1
     for slot in range(size):
         kept += old[slot] != 0 and bag_in_slot(cell, slot).live != 0
-    slots = max(1 << bit_length(kept + kept // 3), FIRST_SLOTS)
+    slots = max(1 << bit_length(2 * kept + kept // 2), FIRST_SLOTS)
     cell.slots, cell.slot_mask, cell.slots_used = allocate_zeros(lane, slots), slots - 1, 0
     cell.present = 0
     for slot in range(size):
@@ -100,7 +122,7 @@ def _refile_bags(lane: Lane, cell: Cell, kept: int) -> None:
 
 @inlined
 def reserve_slots(lane: Lane, cell: Cell, count: int) -> None:
-    if 8 * (cell.slots_used + count) > 7 * (cell.slot_mask + 1):
+    if 2 * (cell.slots_used + count) > cell.slot_mask + 3:
         _refile_bags(lane, cell, count)
 
 
@@ -131,7 +153,7 @@ def note_absent(lane: Lane, cell: Cell, kind: Kind) -> None:
     """A bit that is left on only costs a look into the table."""
     if kind.is_object and not lane.engine.kinds_share_bits:
         cell.present &= ~kind.bit
-    elif kind.is_object and cell.slot_mask < FIRST_SLOTS:
+    elif kind.is_object and cell.slot_mask < FEW_SLOTS:
         _recount_present(cell)
 
 
