@@ -7,8 +7,9 @@ import numpy as np
 
 from psystem.engine.compiler.program import Program
 from psystem.engine.kernel.codes import UNLIMITED
-from psystem.engine.kernel.layout import Counts, Engine, Lane, Tally, Total
+from psystem.engine.kernel.layout import Counts, Engine, Tally, Total
 from psystem.engine.native.pointers import WORD_BYTES
+from psystem.garbage import collector_paused
 
 
 class RuleCount(NamedTuple):
@@ -47,35 +48,35 @@ def _whole(total: Total) -> int:
     return total.low % 2**64 + (total.high << 64)
 
 
-def _tallies(lane: Lane, rules: int) -> list[list[int]]:
-    words = (ctypes.c_uint64 * (rules * Tally.WORDS)).from_address(lane.tallies.address)
-    return np.frombuffer(memoryview(words), np.uint64).reshape(rules, Tally.WORDS)[:, : Counts.WORDS].tolist()
+def _counts(engine: Engine, rules: int) -> list[list[int]]:
+    """For each of RuleCount's fields but the first, a list by rule of what the kernel has counted."""
+    lanes = [engine.lanes + number for number in range(engine.open_lanes)]
+    words = [
+        memoryview((ctypes.c_uint64 * (rules * Tally.WORDS)).from_address(lane.tallies.address))
+        for lane in lanes
+    ]
+    tallies = np.stack([np.frombuffer(one, np.uint64).reshape(rules, Tally.WORDS) for one in words])
+    columns = []
+    for name, field in Counts.FIELDS.items():
+        low = tallies[:, :, field.offset // WORD_BYTES]
+        if name.startswith("max"):
+            columns.append(low.max(axis=0).tolist())
+        else:  # as Python's integers, which do not overflow
+            high = tallies[:, :, field.offset // WORD_BYTES + 1]
+            columns.append((low.astype(object) + (high.astype(object) << 64)).sum(axis=0).tolist())
+    return columns
 
 
+@collector_paused()
 def read_counters(engine: Engine, program: Program) -> Counters:
-    count, rules = len(program.model.rules), []
-    lanes = [_tallies(engine.lanes + number, count) for number in range(engine.open_lanes if count else 0)]
-    places = [Counts.FIELDS[name].offset // WORD_BYTES for name in RuleCount._fields[1:]]
-    for number, steps in enumerate(program.rules.get("steps")):
-        if not steps:
-            rules.append(RuleCount(0, 0, 0, 0, 0, 0))
-            continue
-        (reads, _), (writes, _) = program.shape_of[number].sizes
-        tallies = [lane[number] for lane in lanes]
-        applications, more_reads, more_writes = (
-            sum([tally[place] + (tally[place + 1] << 64) for tally in tallies]) for place in places[:3]
-        )
-        most_reads, most_writes = (max([tally[place] for tally in tallies]) for place in places[3:])
-        rules.append(
-            RuleCount(
-                steps,
-                applications,
-                applications * reads + more_reads,
-                applications * writes + more_writes,
-                reads + most_reads,
-                writes + most_writes,
-            )
-        )
+    counted = zip(
+        program.shape_of, program.rules.get("steps"), *_counts(engine, len(program.shape_of)), strict=True
+    )
+    rules = []
+    for shape, steps, applications, more_reads, more_writes, most_reads, most_writes in counted:
+        (reads, _), (writes, _) = shape.sizes if steps else ((0, ()), (0, ()))
+        totals = applications * reads + more_reads, applications * writes + more_writes
+        rules.append(RuleCount(steps, applications, *totals, reads + most_reads, writes + most_writes))
     named = [(name, phase) for name, phase in program.phases.items() if name]
     named.sort(key=lambda pair: pair[1].first_step or UNLIMITED)
     phases = {name: (phase.steps, phase.depth) for name, phase in named}

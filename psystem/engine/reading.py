@@ -33,7 +33,6 @@ class Reader:
         """Those that have been read so far, by number."""
         self._numbers: dict[tuple[float, ...], int] = {}
         self.number_vectors(vectors)
-        self._wanted: Container[str] | bool | None = False
 
     def number_vectors(self, vectors: Iterable[tuple[float, ...]]) -> list[int]:
         numbers = [self._numbers.setdefault(vector, len(self._numbers)) for vector in vectors]
@@ -69,12 +68,11 @@ class Reader:
     def tables(self, ids: Iterable[int] | None, names: Container[str] | None) -> dict[Sort, Words]:
         """If given, only the cells with these ids and the objects with these names. States always come."""
         kinds, engine = self._program.kinds, self._engine
-        if names != self._wanted:
-            self._wanted = names if names is None else False
-            for key in kinds.keys:
-                kinds[key].wanted = key[0] == "state" or (
-                    key[0] == "object" and (names is None or key[1] in names)
-                )
+        wanted = [
+            role == "state" or (role == "object" and (names is None or name in names))
+            for role, name, _ in kinds.keys
+        ]
+        kinds.records.set(wanted=wanted)
         chosen = None if ids is None else np.sort(np.fromiter([engine.world.id, *ids], np.int64))
         lent = None if chosen is None else LentBuffer(chosen.ctypes.data, len(chosen))
         filled = RecordArray(Buffer, 1)

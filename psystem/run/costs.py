@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 from psystem.engine.counters import Counters, RuleCount
+from psystem.garbage import collector_paused
 from psystem.model.model import Model
 from psystem.model.syntax import PHASE_COSTS
 from psystem.run.hidden_work import InitialSize, ModelClass, initial_size, model_class
@@ -72,6 +73,7 @@ class Costs:
     model_class: ModelClass
 
     @classmethod
+    @collector_paused()
     def of(cls, model: Model, steps: int, counters: Counters) -> "Costs":
         named = [(rule.name, count) for rule, count in zip(model.rules, counters.rules, strict=True)]
         by_phase, applications = defaultdict(list), dict.fromkeys((name for name, _ in named), 0)

@@ -78,6 +78,12 @@ LEGAL = {
     "an inhibitor's count is of one object": model_text(
         "a z(1) z(2)", {"evolve": "a -> b", "unless": "z(_)^2"}
     ),
+    "an inhibitor that fails, but no instance": model_text(
+        "b p(2) r(0)",
+        {"evolve": "b p(2) p(_) -> λ", "unless": "r(1 // 0)"},
+        {"evolve": "b p(x) p(_) -> λ", "unless": "r(0)^(x / 4)"},
+        "r(0) -> r(1)",
+    ),
     "minus zero": model_text("a(0) b(0)", "a(x) b(-x) -> c(-x, x * -1, [-x])", "c(0, 0, [0]) -> d"),
     "a let that is never needed": model_text(
         "a(0)", {"evolve": "a(x) -> b(q if x else 0)", "let": {"q": "1 / x"}}

@@ -71,7 +71,9 @@ def test_the_engine_takes_exactly_the_enumerated_steps_late_in_a_run(options):
 
 @every_combination()
 def test_every_step_of_a_long_run_is_legal(options):
-    check_enough(lambda model, seed: check_run(model, seed, 150), options, systems=2, total=200, fed=True)
+    check_enough(
+        lambda model, seed: check_run(model, seed, 150), options, systems=2, total=200, fed=True, weights=True
+    )
 
 
 @every_combination()

@@ -23,9 +23,7 @@ class Listing(Search):
         self._crowded = Label("too many to list")
         self._detours: list[tuple[Label, Step]] = []
         self.find_instances()
-        offering.add_up_promoters(self)
-        self.test_the_rest()
-        offering.offer(self, offering.weigh(self))
+        offering.offer(self, offering.complete(self))
         self.jump(self.fail)
         for label, step in self._detours:
             self.place(label)

@@ -21,7 +21,29 @@ def _wait_for_more(code: Search, goals: list[Goal], too_few: Label, then: Label)
     code.place(enough)
 
 
-def add_up_promoters(code: Search) -> None:
+def _require_fit(code: Search, use: Use, too_few: Label) -> None:
+    code.call(searching.clear_list, together := code.site(None))
+    for goal, found in code.found.items():
+        if goal.use is use:
+            code.call(offers.list_take, together, *found, code.amount(goal.term))
+    for goal, site in code.lists.items():
+        if goal.use is use:
+            code.call(offers.append_list, together, site)
+    code.call(offers.list_fits, together, otherwise=too_few)
+
+
+def complete(code: Search) -> Operand:
+    """All that comes between finding the terms and offering the instance. Gives its weight."""
+    _add_up_promoters(code)
+    taken = [goal for goal in code.shape.goals if goal.use is Use.TAKE]
+    if may_overlap(taken) and code.may_yet_fail():  # which it must not, unless there is an instance
+        _require_fit(code, Use.TAKE, too_few := Label("too few objects"))
+        _wait_for_more(code, [goal for goal in taken if goal in code.lists], too_few, code.fail)
+    code.test_the_rest()
+    return weigh(code)
+
+
+def _add_up_promoters(code: Search) -> None:
     """If two may be one row. Those with a `_` are still open: any rows will do, if all fit together."""
     if not code.shared_promoters:
         return
@@ -50,13 +72,7 @@ def add_up_promoters(code: Search) -> None:
             code.jump(next_row)
             code.place(absent)
             retry = again
-        code.call(searching.clear_list, together := code.site(None))
-        for goal, found in code.found.items():
-            if goal.use is Use.PROMOTE:
-                code.call(offers.list_take, together, *found, code.amount(goal.term))
-        for goal in filter(code.lists.__contains__, irregular):
-            code.call(offers.append_list, together, code.lists[goal])
-        code.call(offers.list_fits, together, otherwise=retry)
+        _require_fit(code, Use.PROMOTE, retry)
     _wait_for_more(code, irregular, too_few, code.fail)
     code.scope.variables.update(unnamed)
 

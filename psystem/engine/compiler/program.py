@@ -92,8 +92,7 @@ class Program:
             if not shape.is_off:
                 self._file(shape, [constants[member.number] for member in shape.members], filing, readers)
         self._kept.append(filing.write())
-        for key, bits in readers.items():
-            self.kinds[key].readers = bits
+        self.kinds.records.set(readers=[readers.get(key, 0) for key in self.kinds.keys])
         self.rules.set(
             number=range(len(rules)),
             constants=self._lists(constants),

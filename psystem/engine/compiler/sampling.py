@@ -44,9 +44,7 @@ class Sampling(Search):
         if is_environment(self.rule.home):
             self._note_cell(HOME, self.scope.cells[HOME])
         self.find_instances()
-        offering.add_up_promoters(self)
-        self.test_the_rest()
-        weight = offering.weigh(self)
+        weight = offering.complete(self)
         self.call(sampling.is_accepted, weight, otherwise=self.fail)
         offering.offer(self, weight)
         self.call(sampling.note_found)

@@ -149,10 +149,22 @@ class Search(Patterns, ABC):
         for check in self.checks:
             self._try(check)
         self._forbid(with_loops=True)
+        for goal in self._lone_inhibitors():
+            inhibitors.forbid_alone(self, goal)
+
+    def _lone_inhibitors(self) -> list[Goal]:
         grouped = [goal for inhibition in self.shape.inhibitions for goal in inhibition.goals]
-        for goal in self.shape.goals:
-            if goal.use is Use.INHIBIT and goal not in grouped:
-                inhibitors.forbid_alone(self, goal)
+        return [goal for goal in self.shape.goals if goal.use is Use.INHIBIT and goal not in grouped]
+
+    def may_yet_fail(self) -> bool:
+        """Whether what is left has a range or a count to compute, which stops the run if it has no value."""
+        weight = self.rule.weight
+        return bool(
+            self.checks
+            or self._inhibitions
+            or self._lone_inhibitors()
+            or (weight and self.names.has_loop(weight))
+        )
 
     def _require_counted_binders(self) -> None:
         """Unlimited objects bind nothing, so a variable needs a counted object in one of its terms."""

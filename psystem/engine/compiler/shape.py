@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from psystem.engine.compiler.goals import CHANNEL, HOME, OTHER, Goal, KindKey, Use, goals_of, is_environment
-from psystem.engine.compiler.names import Names, conjuncts
+from psystem.engine.compiler.names import Names, RuleConstant, conjuncts
 from psystem.engine.compiler.shapes import Member, template
 from psystem.engine.kernel.codes import Need
 from psystem.language.evaluation.evaluator import Evaluator
 from psystem.model.model import Model
-from psystem.model.syntax import Counted, Each, Expression, Name, Terms
+from psystem.model.syntax import Counted, Each, Expression, Name, Terms, Wildcard
 from psystem.model.terms import Head
 
 
@@ -104,9 +104,10 @@ class Shape:
         )
 
     def is_input(self, field: Expression) -> bool:
-        """Whether an inhibitor's field has a value that the instance gives it."""
-        free = self.names.free(field)
-        return bool(free) and free <= {*self.rule.variables, *self.rule.wide_variables}
+        """Whether an inhibitor's field has a value that the instance gives it, or that fails to evaluate."""
+        if free := self.names.free(field):
+            return free <= {*self.rule.variables, *self.rule.wide_variables}
+        return not isinstance(field, Wildcard | RuleConstant) and self.names.constant(field) is None
 
     @cached_property
     def inhibitions(self) -> list[Inhibition]:

@@ -1,17 +1,17 @@
 """File the plans under the kinds whose rows set them off."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from psystem.engine.compiler.goals import WORLD, Goal, KindKey, Use, label_key
+from psystem.engine.compiler.goals import WORLD, Goal, Use, label_key
 from psystem.engine.compiler.kinds import WORLD_LABEL, Kinds
 from psystem.engine.compiler.names import RuleConstant
 from psystem.engine.compiler.patterns import mask_of
 from psystem.engine.compiler.shape import Shape
 from psystem.engine.compiler.writer import word_of
 from psystem.engine.kernel.codes import KEYED_FIELDS
-from psystem.engine.kernel.layout import Trigger
+from psystem.engine.kernel.layout import Trigger, Triggers
 from psystem.engine.kernel.match.triggers import FILING_BASE
 from psystem.engine.native.arrays import RecordArray, WordArray
 from psystem.model.syntax import Expression, Name
@@ -20,7 +20,7 @@ FEW_TRIGGERS = 12  # so few are tried one by one
 
 
 class Cue(NamedTuple):
-    """A Trigger's fields, but for its code."""
+    """A Trigger's fields; then the constant fields of the row and of its label, and their words."""
 
     label: int
     needs: int
@@ -32,13 +32,8 @@ class Cue(NamedTuple):
     goal: int
     ahead: int
     ahead_field: int
-
-
-class Constants(NamedTuple):
-    """What a row and its cell's label must hold."""
-
     masks: tuple[int, int]
-    words: list[int]
+    constants: list[int]
 
 
 def _fixed_fields(shape: Shape, fields: Sequence[Expression]) -> dict[int, int | RuleConstant]:
@@ -66,7 +61,7 @@ def _looked_up_next(shape: Shape, anchor: Goal) -> tuple[int | None, int]:
 class Filing:
     def __init__(self, kinds: Kinds, rules: range) -> None:
         self._kinds, self._rules = kinds, rules
-        self._cues: dict[tuple[KindKey, str], list[tuple[Cue, Constants]]] = defaultdict(list)
+        self._cues: dict[str, dict[int, list[Cue]]] = defaultdict(lambda: defaultdict(list))
 
     def add(self, shape: Shape, goal: Goal, plan: int, constants: list[list[int]]) -> None:
         """For each of the shape's rules, given their constants."""
@@ -94,52 +89,63 @@ class Filing:
             self._kinds.addresses[WORLD_LABEL],
         )
         ahead, ahead_field = _looked_up_next(shape, goal)
+        cues, bits, rules = self._cues[event], self._kinds.bits, self._rules
         for member, values in zip(shape.members, constants, strict=True):
             words = [one if isinstance(one, int) else values[int(one.value)] for one in fixed]
             needs = 0
             for other in needed:
-                needs |= self._kinds.bits[member.kinds[other]]
-            label_kind = world if label_place is None else values[label_place]
-            value = words[0] if in_row else 0
+                needs |= bits[member.kinds[other]]
             cue = Cue(
-                label_kind,
+                world if label_place is None else values[label_place],
                 needs,
                 field,
                 label_field,
-                value,
-                self._rules[member.number],
+                words[0] if in_row else 0,
+                rules[member.number],
                 plan,
                 number,
-                values[ahead] if ahead is not None else 0,
+                0 if ahead is None else values[ahead],
                 ahead_field,
+                masks,
+                words,
             )
-            self._cues[member.kinds[place], event].append((cue, Constants(masks, words)))
+            cues[values[place]].append(cue)
 
-    def _coded(
-        self, cues: list[tuple[Cue, Constants]], masks: dict[tuple[int, int], int]
-    ) -> Iterator[tuple[int, ...]]:
-        for cue, constants in cues:
-            code = self._kinds.records.number_at(cue.label) * len(masks) + masks[constants.masks]
-            for word in constants.words:
-                code = (code * FILING_BASE + (word ^ word >> 32)) % 2**64
-            yield *cue, code - (code >> 63 << 64)
+    def _code(self, cue: Cue, masks: dict[tuple[int, int], int]) -> int:
+        code = self._kinds.records.number_at(cue.label) * len(masks) + masks[cue.masks]
+        for word in cue.constants:
+            code = (code * FILING_BASE + (word ^ word >> 32)) % 2**64
+        return code - (code >> 63 << 64)
 
     def write(self) -> list[object]:
         """Gives the arrays, which must be kept."""
-        records = RecordArray(Trigger, sum(map(len, self._cues.values())))
+        records = RecordArray(
+            Trigger, sum(len(cues) for by_kind in self._cues.values() for cues in by_kind.values())
+        )
         kept: list[object] = [records]
-        rows: list[tuple[int, ...]] = []
-        for (key, event), cues in self._cues.items():
-            triggers = getattr(self._kinds[key], event)
-            triggers.first, triggers.count = records.addresses[len(rows)], len(cues)
-            if len(cues) <= FEW_TRIGGERS:
-                looking = (number for number, (cue, _) in enumerate(cues, len(rows)) if cue.ahead)
-                triggers.ahead = next((records.addresses[number] for number in looking), 0)
-                rows += [(*cue, 0) for cue, _ in cues]
-                continue
-            masks = {pair: number for number, pair in enumerate(dict.fromkeys(one.masks for _, one in cues))}
-            kept.append(array := WordArray(mask for pair in masks for mask in pair))
-            triggers.masks, triggers.mask_count = array.start, len(masks)
-            rows += self._coded(cues, masks)
-        records.set(**dict(zip([*Cue._fields, "code"], zip(*rows, strict=True), strict=False)))
+        ordered: list[Cue] = []
+        codes: list[int] = []
+        for event, by_kind in self._cues.items():
+            columns = {name: [0] * len(self._kinds.keys) for name in Triggers.FIELDS}
+            firsts, counts, aheads = columns["first"], columns["count"], columns["ahead"]
+            for kind, cues in by_kind.items():
+                number = self._kinds.records.number_at(kind)
+                firsts[number], counts[number] = records.addresses[len(ordered)], len(cues)
+                if len(cues) > FEW_TRIGGERS:
+                    masks = {
+                        pair: place for place, pair in enumerate(dict.fromkeys(cue.masks for cue in cues))
+                    }
+                    kept.append(array := WordArray(mask for pair in masks for mask in pair))
+                    columns["masks"][number], columns["mask_count"][number] = array.start.address, len(masks)
+                    codes += [self._code(cue, masks) for cue in cues]
+                    ordered += cues
+                    continue
+                for cue in cues:
+                    if cue.ahead and not aheads[number]:
+                        aheads[number] = records.addresses[len(ordered)]
+                    ordered.append(cue)
+                    codes.append(0)
+            self._kinds.records.set(**{f"{event}.{name}": values for name, values in columns.items()})
+        written = zip(Cue._fields[:-2], zip(*ordered, strict=True), strict=False)
+        records.set(code=codes, **dict(written))
         return kept

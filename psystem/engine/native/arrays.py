@@ -5,7 +5,7 @@ from array import array
 from collections.abc import Iterable
 from typing import Any, Generic, TypeVar
 
-from psystem.engine.native.pointers import WORD_BYTES, Buffer, Record, Words
+from psystem.engine.native.pointers import POINTERS, WORD_BYTES, Buffer, Record, Words
 
 R = TypeVar("R", bound=Record)
 CODES = {"Half": "i", "float": "d"}
@@ -33,10 +33,14 @@ class RecordArray(Generic[R]):
         return (address - self.addresses.start) // self._size
 
     def _column(self, name: str) -> Any:
-        field = self._record.FIELDS[name]
+        """The name may go into a record that lies inline, as `fresh.count` does."""
+        record, offset = self._record, 0
+        for part in name.split("."):
+            field = record.FIELDS[part]
+            record, offset = POINTERS.get(field.type, record), offset + field.offset
         records: Any = self.memory[self._skipped : self._skipped + len(self.addresses) * self._size]
         items = records.cast(CODES.get(field.type, "q"))
-        return items[field.offset // items.itemsize :: self._size // items.itemsize]
+        return items[offset // items.itemsize :: self._size // items.itemsize]
 
     def set(self, **columns: Iterable[float]) -> None:
         """Each field gets a value for every record."""
