@@ -100,7 +100,8 @@ class Host:
                     with self._catalogue.lock:
                         self._catalogue.compile(argument)
                 case Request.REWRITE_PLANS:
-                    self._catalogue.forget_trusting_plans()
+                    with self._catalogue.lock:
+                        self._catalogue.forget_trusting_plans()
                 case Request.WAKE_THREADS:
                     self._start_helpers(argument)
                 case Request.YIELD:

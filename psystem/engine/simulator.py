@@ -2,6 +2,7 @@
 
 import hashlib
 import threading
+import weakref
 from collections.abc import Callable, Container, Iterable
 from typing import Any
 
@@ -56,6 +57,7 @@ class Core:
             raise memory_error(self.chunks.limit_for(need), problem)
         self.program = Program(model, engine, start.tables)
         self.host = Host(engine, self.program.catalogue, self.chunks)
+        weakref.finalize(self, self.program.catalogue.stop_compiling)
 
     def save(self) -> Callable[[], None]:
         """Gives a function that puts every byte back as it is now."""
@@ -187,6 +189,8 @@ class Simulator:
             try:
                 self._core.call(entries.advance, engine, last_step)
                 self._core.host.join_helpers()
+                if engine.halted and not self._restore:
+                    self._core.program.catalogue.stop_compiling()
             except BaseException as error:
                 self._error = error
             finished.set()

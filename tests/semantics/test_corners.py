@@ -84,6 +84,11 @@ LEGAL = {
         {"evolve": "b p(x) p(_) -> λ", "unless": "r(0)^(x / 4)"},
         "r(0) -> r(1)",
     ),
+    "slots whose values change until the guard holds": model_text(
+        "go d(1, 0) d(2, 0)",
+        {"evolve": "d(1, x) -> d(1, x + 1)", "when": "x < 1"},
+        {"evolve": "go -> done", "with": "each(d(j, v[j]) for j in 1..2)", "when": "v[1] == 1"},
+    ),
     "minus zero": model_text("a(0) b(0)", "a(x) b(-x) -> c(-x, x * -1, [-x])", "c(0, 0, [0]) -> d"),
     "a let that is never needed": model_text(
         "a(0)", {"evolve": "a(x) -> b(q if x else 0)", "let": {"q": "1 / x"}}

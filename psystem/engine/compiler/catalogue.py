@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from psystem.engine.compiler.effects import Effects
 from psystem.engine.compiler.encoding import Encoding
@@ -17,19 +17,24 @@ from psystem.engine.compiler.sampling import Sampling, write_key
 from psystem.engine.compiler.search import Step
 from psystem.engine.compiler.shape import Shape
 from psystem.engine.kernel import layout
-from psystem.engine.kernel.codes import KEYED_FIELDS, UNLIMITED
+from psystem.engine.kernel.codes import KEYED_FIELDS
 from psystem.engine.native.arrays import RecordArray, WordArray
 from psystem.engine.native.library import library
 from psystem.engine.native.pointers import Words
 from psystem.errors import Span
 from psystem.language.notation.printer import format_terms
 
-FUSES = (150_000, 10_000_000)
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+FUSES = (100_000, 10_000_000)
 """Instructions that a plan is interpreted for before its machine code is looked for, and before it is made.
 
 Each is about what the step that it leads to costs.
 """
-LONGEST_TO_COMPILE = 5000  # instructions
+SOONER_IN_BACKGROUND = 16
+"""With a thread to spare, the run does not wait for the compiler."""
+LONGEST_TO_COMPILE = 25_000  # words
 
 
 @dataclass
@@ -56,7 +61,8 @@ class Catalogue:
         """The shapes whose plans count on some field being tame."""
         self._tied_to_run: set[Shape] = set()
         """Those whose plans hold a vector of this run, or know of a field that it has made wild."""
-        self.lock = threading.Lock()
+        self.lock = threading.RLock()
+        self._compiling: list[Future[None]] = []
 
     def _plan(self, shape: Shape, key: tuple[Any, ...], write: Callable[[str], Plan]) -> Constant:
         if (shape, *key) not in self._plans:
@@ -137,7 +143,7 @@ class Catalogue:
 
     @staticmethod
     def _forget(entry: Entry) -> None:
-        entry.records[0].machine_code, entry.records[0].code = 0, Words(0)
+        entry.encoding, entry.records[0].machine_code, entry.records[0].code = None, 0, Words(0)
 
     def write(self, number: int) -> None:
         entry = self.entries[number]
@@ -149,15 +155,28 @@ class Catalogue:
             record.code = entry.words.start + entry.encoding.start
 
     def compile(self, number: int) -> None:
-        entry = self.entries[number]
+        """Called each time that the plan's fuse burns out."""
+        entry, in_background = self.entries[number], self.engine.lane_count > 1
         record, encoding = entry.records[0], entry.encoding
-        if (
-            encoding
-            and not record.machine_code
-            and sum(1 for _ in encoding.plan.instructions()) <= LONGEST_TO_COMPILE
-        ):
-            entry.fuses_burnt += 1
-            record.machine_code = library().plan_address(
-                encoding.llvm_text(), entry.fuses_burnt >= len(FUSES)
-            )
-            record.fuse = UNLIMITED if record.machine_code else FUSES[entry.fuses_burnt]
+        if not encoding or len(encoding.words) > LONGEST_TO_COMPILE or entry.fuses_burnt == len(FUSES):
+            return
+        entry.fuses_burnt += 1
+        if entry.fuses_burnt < len(FUSES):
+            record.machine_code = library().plan_address(encoding.llvm_text, or_compile=False)
+            record.fuse = FUSES[1] // (SOONER_IN_BACKGROUND if in_background else 1)
+        elif in_background:
+            self._compiling.append(library().compiler.submit(self._compile_now, entry, encoding))
+        else:
+            self._compile_now(entry, encoding)
+
+    def _compile_now(self, entry: Entry, encoding: Encoding) -> None:
+        address = library().plan_address(encoding.llvm_text, or_compile=True)
+        with self.lock:
+            if entry.encoding is encoding:
+                entry.records[0].machine_code = address
+
+    def stop_compiling(self) -> None:
+        """Drop the plans that wait for the compiler. The one in hand is still cached."""
+        for job in self._compiling:
+            job.cancel()
+        self._compiling.clear()

@@ -43,6 +43,7 @@ class Encoding:
             lines.append(f"  %{name} = load i64, ptr %{name}.at, !invariant.load !{{}}")
         return f"%{name}"
 
+    @cached_property
     def llvm_text(self) -> str:
         """It has no address or param in it, so its machine code serves any run of the rule."""
         blocks = {label: f"block{number}" for number, label in enumerate(self.plan.blocks)}

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from psystem.engine.compiler.goals import Goal
 from psystem.engine.compiler.patterns import Keys, Patterns
-from psystem.engine.compiler.plan import Label, Operand, Plan
+from psystem.engine.compiler.plan import Label, Operand, Plan, literal
 from psystem.engine.compiler.shape import Inhibition
+from psystem.engine.kernel.layout import Kind
 from psystem.engine.kernel.match import searching, waiting
 from psystem.engine.kernel.tissue import vectors
 from psystem.model.syntax import Expression, Wildcard
@@ -42,7 +43,7 @@ def forbid_together(code: Patterns, inhibition: Inhibition) -> list[Operand]:
     with code.branch():
         for goal in inhibition.goals:
             code.call(waiting.await_absence, code.kind(goal.kind))
-        code.call(waiting.park, code.waiting_code(inhibition.goals[0], (), inputs))
+        code.call(waiting.park, code.waiting_code(inhibition.goals[0], (), inputs), literal(0, Kind))
     code.jump(code.fail)
     code.place(free)
     return inputs

@@ -11,8 +11,8 @@ from psystem.engine.kernel.support.faults import spend
 from psystem.model.syntax import Range, Wildcard
 
 MOST_RIVALS = 3
-PEERS_IN_OTHER_CELLS = 16
-"""A guess at how many anchors share the cells that a label without variables names."""
+MANY_PEERS = 32
+"""So more than four cells of one label, or partners of the anchor's own kind, are sampled."""
 
 
 class Listing(Search):
@@ -59,11 +59,7 @@ class Listing(Search):
     def choose_row(self, goal: Goal, keys: Keys, is_projection: bool) -> Operand:
         self.require_older_rows(goal)
         bag, paths = self.bag(goal), self._paths
-        if not any(self.names.free(goal.fields[position]) for position in keys) and not is_projection:
-            is_cell = goal.use is Use.LABEL
-            peers = (
-                literal(PEERS_IN_OTHER_CELLS) if is_cell else self.once(searching.rows_in, self.anchor_bag)
-            )
+        if peers := None if is_projection else self._peers(goal, keys):
             paths = self.call(searching.with_peers, paths, peers)
         self.set_keys(keys)
         self._paths, counted = self.assign(self.register(), paths), Label("counted")
@@ -83,6 +79,15 @@ class Listing(Search):
         else:
             self.require_usable(goal, row, self.fail)
         return row
+
+    def _peers(self, goal: Goal, keys: Keys) -> Operand | None:
+        """How many anchors are likely to have the same choices, if more than one."""
+        is_keyed = any(self.names.free(goal.fields[position]) for position in keys)
+        if goal.use is Use.LABEL:
+            return None if is_keyed else literal(MANY_PEERS)
+        if (goal.side, goal.kind) == (self.anchor.side, self.anchor.kind):
+            return literal(MANY_PEERS)
+        return None if is_keyed else self.once(searching.rows_in, self.anchor_bag)
 
     def _takes_all_it_lists(self, goal: Goal) -> bool:
         """If nothing else is taken so far, each row that is listed is an application."""

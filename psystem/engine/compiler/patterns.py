@@ -11,7 +11,7 @@ from psystem.engine.compiler.goals import WORLD, Goal, Use, is_environment
 from psystem.engine.compiler.plan import Constant, Label, Operand, Register, literal
 from psystem.engine.compiler.shape import Shape
 from psystem.engine.kernel.codes import KEYED_FIELDS
-from psystem.engine.kernel.layout import Cell
+from psystem.engine.kernel.layout import Cell, Kind
 from psystem.engine.kernel.match import searching, waiting
 from psystem.engine.kernel.support.faults import spend
 from psystem.engine.kernel.support.tables import mix
@@ -138,10 +138,10 @@ class Patterns(Expressions):
     def wait_for(self, goal: Goal, keys: Keys) -> None:
         """Have the anchor matched again when a row with these keys comes or, for an inhibitor, goes."""
         self.catalogue.note_awaited(self.shape, goal, tuple(keys))
-        self.call(
-            waiting.await_absence if goal.use is Use.INHIBIT else waiting.await_presence, self.kind(goal.kind)
-        )
-        self.call(waiting.park, self.waiting_code(goal, list(keys), list(keys.values())))
+        if goal.use is Use.INHIBIT:
+            self.call(waiting.await_absence, self.kind(goal.kind))
+        coming = literal(0, Kind) if goal.use is Use.INHIBIT else self.kind(goal.kind)
+        self.call(waiting.park, self.waiting_code(goal, list(keys), list(keys.values())), coming)
 
     def known_keys(self, goal: Goal) -> Keys:
         """Those that every slot of the goal has, of the ones that need no computing."""

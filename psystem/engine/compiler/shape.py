@@ -62,14 +62,22 @@ class Shape:
         """For the goals that anchors wait for: by which of its fields, in the plans written so far."""
 
     def _revisits(self) -> bool:
-        """After a maximal step, an instance is left only if it is a split that other work kept off."""
+        """After a maximal step, a split may be left that other work kept off.
+
+        Terms that are not plain may also come later. Revisiting is cheaper than waiting for them.
+        """
         mode = self.model.semantics.mode
         if mode != "maximal":
             return mode != "sequential"
         bound = self.always_bound
-        return self.rule.splits or any(
-            not goal.endless and (goal.use is Use.TAKE or self.names.bare(goal.fields) - bound - goal.unnamed)
-            for goal in self.irregular
+        return (
+            self.rule.splits
+            or bool(self.rule.wide_variables)
+            or any(
+                not goal.endless
+                and (goal.use is Use.TAKE or self.names.bare(goal.fields) - bound - goal.unnamed)
+                for goal in self.irregular
+            )
         )
 
     def _needs(self, side: int, splitting: set[Head]) -> int:

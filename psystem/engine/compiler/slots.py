@@ -145,6 +145,8 @@ def fill(code: Patterns, goal: Goal, is_listed: bool, is_known_to_match: bool = 
         code.require(is_ambiguous, sound := Label("unambiguous"))
         code.call(fail, Fault.AMBIGUOUS_SLOT, code.site(goal.term.span))
         code.place(sound)
+    if binders and not is_known_to_match:  # other values may come, with which the rest would match
+        code.wait_for(goal, code.known_keys(goal))
     code.scope.wide.update({binders[position][0]: variable for position, variable in variables.items()})
     code.scope.variables.update(unnamed)
     return takes

@@ -285,8 +285,9 @@ class Search(Record):
     rate: float  # no less than their weights' sum
     draws: float
     reach: float  # the sum over the draws of what each suggested that listing would cost
-    has_offered: int
-    is_dropped: int
+    has_offered: Half
+    is_dropped: Half
+    is_listed: int
 
 
 class Member(Record):
@@ -324,6 +325,7 @@ class Pool(Record):
 
 class Parking(Record):
     code: int
+    awaited: Kind  # if it waits for a row to come
     bag: Bag
     row: Row
 
@@ -405,6 +407,15 @@ class Rings(Record):
     count: int
 
 
+class Ring(Record):
+    """The next time that the clock of an entrant, or of a search, rings."""
+
+    time: int  # a positive float's bits, which sort as it does
+    code: int  # settles ties
+    entrant: Entrant
+    search: Search
+
+
 class Product(Record):
     cell: Cell  # in a fate, the daughter: 0 or 1
     kind: Kind  # 0 marks the next application in a recorded step, and `count` is its serial
@@ -464,6 +475,7 @@ class Lottery(Record):
     drafts: Buffer = inline()  # Instances that a search has just given
     stocks: Buffer = inline()
     rings: Buffer = inline()
+    later_rings: Buffer = inline()
     intervals: Buffer = inline()  # where each starts in `rings`; the last is the earliest
     thinned: Buffer = inline()  # groups
     spare: Buffer = inline()

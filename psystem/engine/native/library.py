@@ -14,7 +14,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import llvmlite
 import llvmlite.binding as llvm
@@ -22,6 +22,9 @@ import llvmlite.binding as llvm
 from psystem.engine.native.machine import CHECKED, symbol_of
 from psystem.engine.native.pointers import Pointer
 from psystem.errors import PSystemError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 RETURNED = (0, -2)  # Numba's statuses for a value and for None
 ENGINE = Path(__file__).parent.parent
@@ -107,7 +110,7 @@ class Library:
     """The kernel's machine code, and that of the plans compiled so far."""
 
     def __init__(self) -> None:
-        self._folder, self._lock = cache_folder(), threading.Lock()
+        self._folder, self._lock, self._compiler_lock = cache_folder(), threading.Lock(), threading.Lock()
         self._loader = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
         self._load(self._part(MACHINE_CODE))
         self._entries: dict[Callable[..., Any], Any] = {}
@@ -143,18 +146,27 @@ class Library:
     def plan_address(self, text: str, or_compile: bool) -> int:
         """Of the code for a module that defines @plan. Without `or_compile`, 0 unless it is cached."""
         name = f"plan_{hashlib.sha256(text.encode()).hexdigest()[:24]}"
-        with self._lock:
-            if name not in self._plans:
-                path = self._folder / f"{name}.o"
-                if not (code := saved_code(path)):
-                    if not or_compile:
-                        return 0
+        if name not in self._plans:
+            path = self._folder / f"{name}.o"
+            if not (code := saved_code(path)):
+                if not or_compile:
+                    return 0
+                with self._compiler_lock:
                     code = self._compile_plan(text.replace("@plan(", f"@{name}("), name)
-                    with suppress(OSError):  # it then only has to be compiled again
-                        save_code(path, code)
-                self._load(code)
-                self._plans[name] = self._loader.get_function_address(name)
-            return self._plans[name]
+                with suppress(OSError):  # it then only has to be compiled again
+                    save_code(path, code)
+            with self._lock:
+                if name not in self._plans:
+                    self._load(code)
+                    self._plans[name] = self._loader.get_function_address(name)
+        return self._plans[name]
+
+    @cached_property
+    def compiler(self) -> "Executor":
+        """For compiling plans beside a run."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        return ThreadPoolExecutor(1)
 
     def _compile_plan(self, text: str, name: str) -> bytes:
         module, machine = self._operations.clone(), target_machine()

@@ -1,6 +1,7 @@
 """Enter instances in a lottery, with a claim on all that they need."""
 
-from psystem.engine.kernel.choose.settling import add_to_rank
+from psystem.engine.kernel.choose.sampling import is_thinned, run_search
+from psystem.engine.kernel.choose.settling import add_to_rank, affordable, apply_times
 from psystem.engine.kernel.choose.stocks import (
     WHOLE_CELL,
     needs,
@@ -10,14 +11,15 @@ from psystem.engine.kernel.choose.stocks import (
     ticket_code,
     turn_code,
 )
-from psystem.engine.kernel.codes import Mode, Need, Scope
-from psystem.engine.kernel.layout import Cell, Claim, Entrant, Instance, Lane, Stock
+from psystem.engine.kernel.codes import Mode, Need, Scope, Way
+from psystem.engine.kernel.layout import Cell, Claim, Entrant, Instance, Lane, Search, Stock
 from psystem.engine.kernel.match.offers import end_of_takes, first_take, instance_code
-from psystem.engine.kernel.support.buffers import enqueue, push
+from psystem.engine.kernel.support.buffers import clear, cut_to, enqueue, extend, push
+from psystem.engine.kernel.support.chance import random_word
 from psystem.engine.kernel.support.memory import copy_words
 from psystem.engine.kernel.support.tables import mix
 from psystem.engine.native.machine import compiled, inlined
-from psystem.engine.native.pointers import Words, size_of
+from psystem.engine.native.pointers import Words, each, size_of
 
 MOST_TICKETS = 6  # its own limit, three for its two cells, `flat`, and a turn
 
@@ -49,13 +51,15 @@ def step_code(lane: Lane) -> int:
     return mix(lane.engine.seed, lane.engine.clock)
 
 
+@inlined
+def _entrant_words(instance: Instance) -> int:
+    return size_of(Entrant) + size_of(Claim) * (end_of_takes(instance) - first_take(instance) + MOST_TICKETS)
+
+
 @compiled
-def enter(lane: Lane, instance: Instance, code: int) -> Entrant:
-    """Its random numbers are keyed by the code."""
+def _make_claims(lane: Lane, entrant: Entrant, instance: Instance, is_drawn: bool) -> None:
     lottery, rule, take, end = lane.lottery, instance.rule, first_take(instance), end_of_takes(instance)
-    words = size_of(Entrant) + size_of(Claim) * (end - take + MOST_TICKETS)
-    entrant = Entrant(enqueue(lane, lottery.records, words))
-    entrant.instance, entrant.random[0], entrant.times, entrant.is_drawn = instance, code, 0, 0
+    entrant.instance, entrant.times, entrant.is_drawn = instance, 0, is_drawn
     entrant.claims.start = entrant.claims.end = Words(entrant + 1)
     start_stock(entrant.own, instance.times)
     _add_claim(entrant, entrant.own, 1)
@@ -67,21 +71,57 @@ def enter(lane: Lane, instance: Instance, code: int) -> Entrant:
         _claim_cell(lane, entrant, instance.home, rule.home_needs)
     if rule.other_needs:
         _claim_cell(lane, entrant, instance.other, rule.other_needs)
-    if rule.outranks and lane.engine.has_weak_priority:
+    if is_drawn and lane.engine.mode == Mode.FLAT:  # it may be drawn again
+        _add_claim(entrant, ticket(lane, instance_code(0, instance), 1), 1)
+    if is_drawn and lottery.scope >= Scope.IDLE_HOMES:
+        claim_turn(lane, entrant)
+
+
+@compiled
+def enter(lane: Lane, instance: Instance, code: int, is_drawn: bool) -> Entrant:
+    """Its random numbers are keyed by the code. One that a search gave is a draft, and is copied."""
+    lottery = lane.lottery
+    if is_drawn:
+        draft, instance = instance, Instance(enqueue(lane, lottery.records, instance.length))
+        copy_words(Words(instance), Words(draft), draft.length)
+    entrant = Entrant(enqueue(lane, lottery.records, _entrant_words(instance)))
+    entrant.random[0] = code
+    _make_claims(lane, entrant, instance, is_drawn)
+    if instance.rule.outranks and lane.engine.has_weak_priority:
         add_to_rank(lane, entrant)
     push(lane, lottery.entrants, entrant.address)
     return entrant
 
 
 @compiled
-def enter_drawn(lane: Lane, draft: Instance, code: int) -> Entrant:
-    """For an instance that a search gave. It may come again, in which case it is entered again."""
-    instance = Instance(enqueue(lane, lane.lottery.records, draft.length))
-    copy_words(Words(instance), Words(draft), draft.length)
-    entrant = enter(lane, instance, code)
-    entrant.is_drawn = 1
-    if lane.engine.mode == Mode.FLAT:
-        _add_claim(entrant, ticket(lane, instance_code(0, instance), 1), 1)
-    if lane.lottery.scope >= Scope.IDLE_HOMES:
-        claim_turn(lane, entrant)
-    return entrant
+def keep_drawn(lane: Lane, instance: Instance, times: int) -> None:
+    instance.times = times
+    copy_words(enqueue(lane, lane.instances, instance.length), Words(instance), instance.length)
+    lane.instance_count += 1
+
+
+@compiled
+def apply_drawn_once(lane: Lane, draft: Instance, code: int) -> None:
+    """If it fits. Unless applications may be given back, nothing more need be known of it."""
+    spare, is_final = lane.lottery.spare, not is_thinned(lane.engine.mode)
+    cut_to(spare, 0)
+    entrant = (
+        Entrant(extend(lane, spare, _entrant_words(draft))) if is_final else enter(lane, draft, code, True)
+    )
+    if is_final:
+        _make_claims(lane, entrant, draft, True)
+    if affordable(entrant):
+        apply_times(lane, entrant, 1)
+        if is_final:
+            keep_drawn(lane, draft, 1)
+
+
+@compiled
+def list_search(lane: Lane, search: Search) -> None:
+    """From now on each of its instances has its own clock."""
+    lottery, search.is_listed = lane.lottery, 1
+    run_search(lane, search, Way.LIST)
+    code = random_word(search.random)
+    for draft in each(Instance, lottery.drafts):
+        push(lane, lottery.playing, enter(lane, draft, instance_code(code, draft), True).address)
+    clear(lane, lottery.drafts)

@@ -1,18 +1,21 @@
 """The law of choice, for instances that compete.
 
 Drawing one open instance at a time, in proportion to its weight, is the same as giving each a Poisson clock
-with its weight as the rate, and adding an application whenever a clock rings and its instance fits. So time
-is cut into slices: the rings of a slice are counted, and `settling.py` finds which of them apply.
+with its weight as the rate, and adding an application whenever a clock rings and its instance fits. Small
+counts go ring by ring, in `race.py`. For large ones time is cut into slices: the rings of a slice are counted,
+and `settling.py` finds which of them apply.
 
 Every random number is keyed by an instance or an anchor, so no order of any list changes the outcome.
 """
 
 import math
 
-from psystem.engine.kernel.choose.entrants import claim_turn, enter, enter_drawn, step_code
+from psystem.engine.kernel.choose.entrants import claim_turn, enter, keep_drawn, list_search, step_code
+from psystem.engine.kernel.choose.race import FEW_TIMES, race
 from psystem.engine.kernel.choose.sampling import (
     is_thinned,
     is_worth_listing,
+    measure_again,
     reopen_groups,
     run_search,
     start_round,
@@ -35,17 +38,15 @@ from psystem.engine.kernel.support.buffers import (
     clear,
     clear_queue,
     cut_to,
-    enqueue,
     extend,
     is_empty,
     length_of,
     push,
 )
 from psystem.engine.kernel.support.chance import binomial, poisson, random_word
-from psystem.engine.kernel.support.memory import copy_words
 from psystem.engine.kernel.support.tables import clear_table
 from psystem.engine.native.machine import compiled, inlined
-from psystem.engine.native.pointers import Words, each, size_of
+from psystem.engine.native.pointers import each, size_of
 
 MOST_RINGS = 2.0**61
 RATE_UNITS = 1024.0  # rates are added up as whole numbers, which gives one sum in any order
@@ -59,22 +60,11 @@ def _add_rings(lane: Lane, entrant: Entrant, count: int) -> None:
 
 
 @compiled
-def _list(lane: Lane, search: Search) -> None:
-    """From now on each of its instances has its own clock."""
-    lottery = lane.lottery
-    run_search(lane, search, Way.LIST)
-    code = random_word(search.random)
-    for draft in each(Instance, lottery.drafts):
-        push(lane, lottery.playing, enter_drawn(lane, draft, instance_code(code, draft)).address)
-    clear(lane, lottery.drafts)
-
-
-@compiled
 def _draw(lane: Lane, search: Search, rings: int) -> None:
     drafts = lane.lottery.drafts
     run_search(lane, search, Way.DRAW)
     if not is_empty(drafts):
-        _add_rings(lane, enter_drawn(lane, Instance(drafts.start), random_word(search.random)), rings)
+        _add_rings(lane, enter(lane, Instance(drafts.start), random_word(search.random), True), rings)
         cut_to(drafts, 0)
 
 
@@ -91,13 +81,13 @@ def _measure_searches(lane: Lane) -> float:
     start_round(lane)
     for number in range(length_of(lottery.searching)):
         search = Search(searching[number])
-        run_search(lane, search, Way.MEASURE)
-        if lottery.has_applied and (is_thinned(lane.engine.mode) or search.trigger.rule.change):
-            search.has_offered = 1  # it might have, but for applications that do not use up what it needs
+        if search.is_listed:
+            continue
+        measure_again(lane, search)
         if search.rate == 0.0:
             continue
         if is_worth_listing(lane, search) or (_blocks_others(lane, search) and not search.home):
-            _list(lane, search)
+            list_search(lane, search)
         else:
             searching[kept], kept, top = search.address, kept + 1, max(top, search.rate)
     cut_to(lottery.searching, kept)
@@ -127,7 +117,7 @@ def _list_doubtful_blockers(lane: Lane) -> None:
             search.rate = 0.0
     for number in range(count):
         if Search(searching[number]).rate == 0.0:
-            _list(lane, Search(searching[number]))
+            list_search(lane, Search(searching[number]))
         else:
             searching[kept], kept = searching[number], kept + 1
     cut_to(lottery.searching, kept)
@@ -168,7 +158,7 @@ def _open_scope(lane: Lane, scope: int) -> None:
     for number in range(length_of(lottery.searches)):
         search = Search(lottery.searches.start[number])
         if _is_in_scope(search.trigger.rule, scope):
-            search.draws = search.reach = 0.0
+            search.draws, search.reach, search.is_listed = 0.0, 0.0, 0
             push(lane, lottery.searching, search.address)
 
 
@@ -179,25 +169,28 @@ def _play(lane: Lane, scope: int) -> None:
     _open_scope(lane, scope)
     while True:
         rate = _measure_searches(lane) if not is_empty(lottery.searching) else 0.0
-        kept, soonest, longest = 0, math.inf, math.inf
+        kept, most, soonest, longest = 0, 0, math.inf, math.inf
         for number in range(length_of(lottery.playing)):
             entrant = Entrant(lottery.playing.start[number])
             instance, times = entrant.instance, affordable(entrant)
             if times:
-                lottery.playing.start[kept], kept = entrant.address, kept + 1
+                lottery.playing.start[kept], kept, most = entrant.address, kept + 1, max(most, times)
                 if not (lottery.ranks.used and is_closed(lane, instance.rule, instance.home)):
                     soonest, longest = (
                         min(soonest, times / instance.weight),
                         min(longest, MOST_RINGS / instance.weight),
                     )
         cut_to(lottery.playing, kept)
-        if rate > 0.0:  # about one draw for each entrant and search, so that draws pay for the slice
-            _ring(lane, min((kept + length_of(lottery.searching)) / rate, longest))
-        elif not kept:
+        if rate == 0.0 and not kept:
             return
-        elif may_be_plain and not lottery.ranks.used:
+        is_ranked = lane.engine.has_weak_priority != 0
+        if rate == 0.0 and may_be_plain and not (is_ranked and lottery.ranks.used):
             may_be_plain = False
             settle_plain_contests(lane)
+        elif most <= FEW_TIMES and not is_ranked:
+            race(lane)
+        elif rate > 0.0:  # about one draw for each entrant and search, so that draws pay for the slice
+            _ring(lane, min((kept + length_of(lottery.searching)) / rate, longest))
         else:
             span = min(max(2.0 * span, soonest), longest)
             _ring(lane, span)
@@ -228,7 +221,7 @@ def enter_contenders(lane: Lane, contender: Contender) -> None:
     code = step_code(lane)
     while contender:
         if contender.instance:
-            enter(lane, contender.instance, instance_code(code, contender.instance))
+            enter(lane, contender.instance, instance_code(code, contender.instance), False)
         else:
             push(lane, lane.lottery.searches, contender.search.address)
         contender = contender.next
@@ -252,8 +245,7 @@ def hold_lottery(lane: Lane) -> None:
         if not entrant.is_drawn:
             drop_claims(instance)
         elif entrant.times:
-            copy_words(enqueue(lane, lane.instances, instance.length), Words(instance), instance.length)
-            lane.instance_count += 1
+            keep_drawn(lane, instance, entrant.times)
     lane.offers, lottery.scope = lane.instances.open, Scope.ALL
     clear(lane, lottery.entrants)
     clear(lane, lottery.searches)

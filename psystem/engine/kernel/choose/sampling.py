@@ -22,7 +22,7 @@ from psystem.engine.kernel.tissue.rows import count_of
 from psystem.engine.native.machine import as_float, as_word, compiled, inlined, likely, operation
 from psystem.engine.native.pointers import Words
 
-FEW_CANDIDATES = 8
+FEW_CANDIDATES = 3
 WORK_OF_A_DRAW = 32
 LISTED_FOR_A_DRAW = 8.0  # candidates, in the same time
 
@@ -48,6 +48,14 @@ def run_search(lane: Lane, search: Search, way: int) -> None:
         spend(lane, WORK_OF_A_DRAW)
         search.draws += 1.0
         search.reach += sampling.reach
+
+
+@inlined
+def measure_again(lane: Lane, search: Search) -> None:
+    """During a lottery."""
+    run_search(lane, search, Way.MEASURE)
+    if lane.lottery.has_applied and (is_thinned(lane.engine.mode) or search.trigger.rule.change):
+        search.has_offered = 1  # it might have, but for applications that do not use up what it needs
 
 
 @inlined

@@ -29,15 +29,9 @@ def await_absence(kind: Kind) -> None:
 
 
 @operation
-def await_presence(kind: Kind) -> None:
-    if not kind.presence_awaited:
-        kind.presence_awaited = 1
-
-
-@operation
-def park(lane: Lane, code: int) -> None:
+def park(lane: Lane, code: int, awaited: Kind) -> None:
     parking = Parking(extend(lane, lane.parkings, size_of(Parking)))
-    parking.code, parking.bag, parking.row = code, lane.bag, lane.row
+    parking.code, parking.awaited, parking.bag, parking.row = code, awaited, lane.bag, lane.row
 
 
 @operation
@@ -79,6 +73,8 @@ def unfile_anchor(lane: Lane, code: int) -> Anchor:
 @compiled
 def file_parkings(lane: Lane, holder: Lane) -> None:
     for parking in each(Parking, holder.parkings):
+        if parking.awaited:
+            parking.awaited.presence_awaited = 1
         file_anchor(lane, parking.code, new_anchor(lane, parking.bag, parking.row, Trigger(0)))
     clear(holder, holder.parkings)
 

@@ -80,7 +80,7 @@ def warm_row(cell: Cell, kind: Kind, fields: Words) -> None:
     if bag:
         position = spread_position(bag, fields[0]) if bag.hole == SPREAD and fields else 0
         prefetch(row_at(bag, position, kind.arity))
-        prefetch(row_at(bag, position + 1, kind.arity))
+        prefetch(row_at(bag, position, kind.arity).fields + (kind.arity - 1))
 
 
 @compiled
