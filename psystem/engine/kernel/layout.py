@@ -10,6 +10,7 @@ FREE_BINS = 192
 VECTOR_SHARDS = 64
 OWNER_SLOTS = 256
 FIRST_SLOTS = 4
+VERSION_BITS = 10  # a bag's rows move far fewer times in a step
 
 # Containers
 
@@ -249,7 +250,7 @@ class Fresh(Record):
 
     bag: Bag
     position: Half
-    version: Half  # if the bag's differs, the row has been listed again
+    mark: Half  # the low bits of its cell's id, and then the bag's version
 
 
 class Take(Record):

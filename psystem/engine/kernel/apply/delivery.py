@@ -5,6 +5,7 @@ from psystem.engine.kernel.apply.journal import record_change
 from psystem.engine.kernel.codes import KEYED_FIELDS, LARGEST_TAME, UNLIMITED, Event, Fault
 from psystem.engine.kernel.layout import Bag, Cell, Engine, Kind, Lane, Product, Row, Take
 from psystem.engine.kernel.support.buffers import (
+    ROWS_IN_CACHE,
     batch_at,
     batch_count,
     clear,
@@ -18,14 +19,16 @@ from psystem.engine.kernel.support.buffers import (
 from psystem.engine.kernel.support.faults import fail
 from psystem.engine.kernel.tissue.arithmetic import is_whole
 from psystem.engine.kernel.tissue.bags import NOWHERE, find_row, occupy, take_vacancy, vacate
-from psystem.engine.kernel.tissue.cells import bag_to_fill, cell_of_label, note_absent, warm_row
+from psystem.engine.kernel.tissue.cells import bag_to_fill, cell_of_label, filed_bag, note_absent, warm_row
 from psystem.engine.kernel.tissue.indexes import position_of
 from psystem.engine.kernel.tissue.pools import free_pool
 from psystem.engine.kernel.tissue.reshaping import is_thin, make_room, pack
 from psystem.engine.kernel.tissue.rows import count_of, is_live, set_header, stamp_of
-from psystem.engine.kernel.tissue.stamps import list_again, note_change, note_fresh, restamp
+from psystem.engine.kernel.tissue.stamps import list_again, note_change, note_fresh, restamp, sort_fresh
 from psystem.engine.native.machine import as_float, atomic_or, compiled, inlined, likely, prefetch
 from psystem.engine.native.pointers import Buffer, Words, each, size_of
+
+FEW_BATCHES = 2
 
 
 @compiled
@@ -51,14 +54,16 @@ def remove(lane: Lane, cell: Cell, bag: Bag, row: Row, amount: int) -> None:
             if bag.extras:
                 _drop_pools(lane, bag)
         if is_thin(bag) and (not was_thin or bag.live == 0):
-            push(lane, lane.thin_bags, bag.address)
+            push(lane, lane.thin_bags, cell.address)
+            push(lane, lane.thin_bags, kind.address)
 
 
 @compiled
 def shrink_thin_bags(lane: Lane) -> None:
-    for number in range(length_of(lane.thin_bags)):
-        bag = Bag(lane.thin_bags.start[number])
-        if is_thin(bag):
+    """Those that were not filled again. An empty bag may have been freed, so each is looked up."""
+    for offset in range(0, length_of(lane.thin_bags), 2):
+        bag = filed_bag(Cell(lane.thin_bags.start[offset]), Kind(lane.thin_bags.start[offset + 1]))
+        if bag and is_thin(bag):
             pack(lane, bag)
             list_again(lane, bag)
     clear(lane, lane.thin_bags)
@@ -181,10 +186,12 @@ def read_mail(lane: Lane, engine: Engine) -> None:
             finish_batch(lane, takes, batch_at(takes, number))
     if not is_empty(lane.revisited):
         _restamp_revisited(lane)
-    if not is_empty(lane.thin_bags):
-        shrink_thin_bags(lane)
     for sender in range(engine.matching_lanes):
         products = ((engine.lanes + sender).mailboxes + lane.number).products
         for number in range(batch_count(products)):
             deliver_batch(lane, batch_at(products, number))
             finish_batch(lane, products, batch_at(products, number))
+    if not is_empty(lane.thin_bags):
+        shrink_thin_bags(lane)
+    if batch_count(lane.fresh) > FEW_BATCHES and engine.rows >= ROWS_IN_CACHE:
+        sort_fresh(lane)

@@ -10,6 +10,7 @@ from psystem.engine.kernel.support.faults import spend
 from psystem.engine.kernel.support.memory import BATCH
 from psystem.engine.kernel.tissue.cells import warm_row
 from psystem.engine.kernel.tissue.indexes import row_at
+from psystem.engine.kernel.tissue.stamps import is_listed_again
 from psystem.engine.native.machine import atomic_add, compiled, inlined, likely, prefetch
 from psystem.engine.native.pointers import Buffer, Words, each
 
@@ -41,7 +42,7 @@ def _warm(fresh: Fresh, end: Fresh) -> None:
         ahead, cell = bag.kind.fresh.ahead, bag.cell
         prefetch(row)
         prefetch(cell.fields)
-        if ahead and not ahead.needs & ~cell.present and bag.version == fresh.version:
+        if ahead and not ahead.needs & ~cell.present and not is_listed_again(fresh):
             warm_row(
                 cell, ahead.ahead, row.fields + ahead.ahead_field if ahead.ahead_field >= 0 else Words(0)
             )
@@ -55,7 +56,7 @@ def _match_rows(lane: Lane, fresh: Fresh, end: Fresh) -> None:
     spend(lane, end - fresh)
     while fresh < end:
         bag = fresh.bag
-        if likely(bag.version == fresh.version):
+        if likely(not is_listed_again(fresh)):
             run_triggers(lane, bag.kind.fresh, bag.cell, bag, row_at(bag, fresh.position, bag.kind.arity))
             if not likely(length_of(lane.offers) < NEARLY_FULL):
                 _end_batch(lane, lane.engine)

@@ -130,7 +130,7 @@ def paths_through_bag(lane: Lane, paths: int, bag: Bag, mask: int) -> int:
         return paths_through(lane, paths, bag.live)
     if mask & 1 and bag.hole == SPREAD:
         return paths
-    return paths_through(lane, paths, count_keyed(lane, bag, mask, most + 1))
+    return paths_through(lane, paths, count_keyed(lane, bag, mask, max(most // paths, NEVER_CROWDED) + 1))
 
 
 @operation

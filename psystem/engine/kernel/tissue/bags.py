@@ -161,8 +161,10 @@ def vacate(bag: Bag, row: Row) -> None:
     if bag.extras:
         unlink_everywhere(bag, row)
     bag.live -= 1
+    if bag.hole == SPREAD:
+        return
     if bag.live == 0:
         bag.size = bag.hole = 0
-    elif bag.hole != SPREAD:
+    else:
         row.header = bag.hole << STAMP_SHIFT
         bag.hole = position_of(bag, row, bag.kind.arity) + 1

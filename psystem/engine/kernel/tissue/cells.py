@@ -7,7 +7,7 @@ from psystem.engine.kernel.layout import CACHE_LINE, FIRST_SLOTS, Bag, Cell, Fat
 from psystem.engine.kernel.support.buffers import extend
 from psystem.engine.kernel.support.memory import allocate_zeros, fill_words, free
 from psystem.engine.kernel.tissue.bags import SPREAD, find_row, new_bag, spread_position
-from psystem.engine.kernel.tissue.indexes import drop_indexes, row_at
+from psystem.engine.kernel.tissue.indexes import drop_indexes, row_at, warm_bucket
 from psystem.engine.kernel.tissue.rows import stamp_of
 from psystem.engine.kernel.tissue.vectors import ADDRESS
 from psystem.engine.native.machine import (
@@ -21,7 +21,7 @@ from psystem.engine.native.machine import (
 )
 from psystem.engine.native.pointers import Buffer, Words, size_of
 
-FEW_SLOTS = 32
+FEW_SLOTS = 8
 TAG_SHIFT, TAG = 48, 0x7FFF  # a slot has the low bits of the kind's number above the bag's address
 LARGEST_SLAB = 4096  # cells
 
@@ -64,10 +64,15 @@ def _slot_for(cell: Cell, kind: Kind) -> int:
     return slot
 
 
+@inlined
+def filed_bag(cell: Cell, kind: Kind) -> Bag:
+    return bag_in_slot(cell, _slot_for(cell, kind))
+
+
 @operation
 def bag_of(cell: Cell, kind: Kind) -> Bag:
     """It may be missing or empty if the cell holds no such object."""
-    return bag_in_slot(cell, _slot_for(cell, kind)) if cell.present & kind.bit else Bag(0)
+    return filed_bag(cell, kind) if cell.present & kind.bit else Bag(0)
 
 
 @inlined
@@ -76,8 +81,12 @@ def warm_row(cell: Cell, kind: Kind, fields: Words) -> None:
 
     A loop of these over a batch waits for many misses of the cache at once.
     """
-    bag = bag_in_slot(cell, _slot_for(cell, kind))
-    if bag:
+    bag = filed_bag(cell, kind)
+    if bag and bag.hole != SPREAD and bag.extras:
+        if bag.extras.indexes and fields:
+            warm_bucket(bag.extras.indexes, fields)
+        prefetch(row_at(bag, bag.hole - 1 if bag.hole else bag.size, kind.arity))
+    elif bag:
         position = spread_position(bag, fields[0]) if bag.hole == SPREAD and fields else 0
         prefetch(row_at(bag, position, kind.arity))
         prefetch(row_at(bag, position, kind.arity).fields + (kind.arity - 1))
@@ -136,7 +145,7 @@ def add_bag(lane: Lane, cell: Cell, kind: Kind, capacity: int) -> Bag:
 
 @inlined
 def bag_to_fill(lane: Lane, cell: Cell, kind: Kind) -> Bag:
-    bag = bag_in_slot(cell, _slot_for(cell, kind))
+    bag = filed_bag(cell, kind)
     return bag if likely(bool(bag)) else add_bag(lane, cell, kind, 1)
 
 

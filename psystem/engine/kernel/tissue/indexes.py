@@ -16,6 +16,7 @@ from psystem.engine.native.machine import (
     inlined,
     likely,
     low_product,
+    prefetch,
     publish,
     quotient,
     wrapped_sum,
@@ -48,6 +49,12 @@ def _bucket(index: Index, mask: int, fields: Words) -> int:
     if code >> index.bits:
         code = wrapped_sum(code, scramble(code >> index.bits))
     return code & ((1 << index.bits) - 1)
+
+
+@inlined
+def warm_bucket(index: Index, fields: Words) -> None:
+    if index.mask == 1:
+        prefetch(index.buckets + _bucket(index, 1, fields))
 
 
 @inlined

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from psystem.engine.kernel.layout import Bag, Lane, Row
+from psystem.engine.kernel.layout import VERSION_BITS, Bag, Lane, Row
 from psystem.engine.kernel.support.memory import allocate, allocate_zeros, copy_words, free
 from psystem.engine.kernel.tissue.bags import FEW_ROWS, SPREAD, first_row, next_row
 from psystem.engine.kernel.tissue.indexes import drop_indexes
@@ -11,12 +11,13 @@ from psystem.engine.native.machine import as_float, compiled, inlined
 from psystem.engine.native.pointers import Words
 
 PLACES_PER_ROW = 8  # at most, when a bag is spread
+NEVER_THIN = 24  # places
 LARGEST_SPREAD_KEY = 2.0**29
 
 
 @inlined
 def is_thin(bag: Bag) -> bool:
-    return bag.capacity > FEW_ROWS and bag.capacity > (32 if bag.hole == SPREAD else 4) * bag.live
+    return bag.capacity > NEVER_THIN and bag.capacity > (32 if bag.hole == SPREAD else 4) * bag.live
 
 
 @compiled
@@ -25,7 +26,7 @@ def _adopt(lane: Lane, bag: Bag, rows: Words, size: int, capacity: int, hole: in
     if bag.rows != bag.room:
         free(lane, bag.rows)
     bag.rows, bag.size, bag.capacity, bag.hole = rows, size, capacity, hole
-    bag.version = (bag.version + 1) & 0xFFFFFF
+    bag.version = (bag.version + 1) & ((1 << VERSION_BITS) - 1)
 
 
 @compiled
