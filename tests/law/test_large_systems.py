@@ -68,9 +68,12 @@ def fit_of_a_subset():
     return fit_of_counts(totals(picking, "low"), stats.hypergeom(N, N // 4, 300))
 
 
-def fit_of_a_pairing():
+def fit_of_a_pairing(guard):
     """Of the pairs of one odd and one even number: the number of pairs that are both odd determines it."""
-    pairing, half = model(f"each(a(i) for i in 1..{N})", "a(x) a(y) -> odd^(x % 2 * (y % 2))"), N // 2
+    pairing, half = (
+        model(f"each(a(i) for i in 1..{N})", {"evolve": "a(x) a(y) -> odd^(x % 2 * (y % 2))"} | guard),
+        N // 2,
+    )
     odd = np.arange(half // 2 + 1)
     mixed = half - 2 * odd
     logs = stats.multinomial(half, [0.25, 0.25, 0.5]).logpmf(np.column_stack([odd, odd, mixed]))
@@ -82,8 +85,9 @@ def test_a_subset_is_hypergeometric():
     assert fit_of_a_subset() > UNLIKELY
 
 
-def test_a_pairing_is_uniform():
-    assert fit_of_a_pairing() > UNLIKELY
+@pytest.mark.parametrize("guard", [{}, {"when": "x != y"}], ids=["paired off", "sampled"])
+def test_a_pairing_is_uniform(guard):
+    assert fit_of_a_pairing(guard) > UNLIKELY
 
 
 def test_a_biased_engine_fails_these_tests(monkeypatch):
@@ -103,7 +107,7 @@ def test_a_biased_engine_fails_these_tests(monkeypatch):
 
     monkeypatch.setattr(offering, "weigh", weigh)
     assert fit_of_a_subset() < UNLIKELY
-    assert fit_of_a_pairing() < UNLIKELY
+    assert fit_of_a_pairing({"when": "x != y"}) < UNLIKELY
 
 
 def test_a_sequential_run_goes_through_its_objects_in_a_uniform_order():

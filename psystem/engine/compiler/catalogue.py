@@ -11,6 +11,7 @@ from psystem.engine.compiler.goals import Goal, KindKey, Use
 from psystem.engine.compiler.inhibitors import write_waking
 from psystem.engine.compiler.kinds import Kinds
 from psystem.engine.compiler.listing import Listing
+from psystem.engine.compiler.pairing import Pair
 from psystem.engine.compiler.patterns import Patterns
 from psystem.engine.compiler.plan import Constant, Plan
 from psystem.engine.compiler.sampling import Sampling, write_key
@@ -88,6 +89,11 @@ class Catalogue:
     def sampling(self, shape: Shape, anchor: Goal, preferred: Step | None) -> Constant:
         key = "sample", anchor, preferred
         return self._plan(shape, key, lambda title: Sampling(self, shape, title, anchor, preferred).write())
+
+    def pair(self, shape: Shape) -> Constant:
+        return self._plan(
+            shape, ("pair",), lambda title: Pair(self, shape, title, shape.goals[0], None).write()
+        )
 
     def effects(self, shape: Shape) -> Constant:
         return self._plan(shape, ("apply",), lambda title: Effects(self, shape, title).write())

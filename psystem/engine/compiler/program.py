@@ -8,12 +8,13 @@ from typing import Any
 from psystem.engine.compiler.catalogue import Catalogue
 from psystem.engine.compiler.goals import HOME, OTHER, WORLD, KindKey, Use, label_key, link_key
 from psystem.engine.compiler.kinds import ENVIRONMENT_LABEL, Kinds
+from psystem.engine.compiler.pairing import pair_keys
 from psystem.engine.compiler.shape import Setting, Shape
 from psystem.engine.compiler.shapes import group_by_shape
 from psystem.engine.compiler.triggers import Filing
 from psystem.engine.compiler.writer import word_of
 from psystem.engine.kernel.codes import UNLIMITED, CellChange, Mode
-from psystem.engine.kernel.layout import CACHE_LINE, Cell, Engine, Phase, Rule
+from psystem.engine.kernel.layout import CACHE_LINE, Cell, Engine, Phase, Plan, Rule
 from psystem.engine.native.arrays import RecordArray, WordArray
 from psystem.engine.native.pointers import WORD_BYTES
 from psystem.language.evaluation.evaluator import Evaluator
@@ -100,6 +101,9 @@ class Program:
             taken_kind_count=map(len, taken),
             phase=[self.phases[rule.phase].address for rule in rules],
         )
+        for shape, key in pair_keys(self.shapes).items():
+            rule = self.rules[shape.members[0].number]
+            rule.pair_plan, rule.pair_key = Plan(self.catalogue.pair(shape).word), key
         shared = {shape: self._shared_fields(shape) for shape in self.shapes}
         for name in next(iter(shared.values()), ()):
             self.rules.set(**{name: [shared[shape][name] for shape in self.shape_of]})

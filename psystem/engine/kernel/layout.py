@@ -144,6 +144,8 @@ class Rule(Record, apart=True):
     steps: int
     last_step: int
     journal: Buffer = inline()
+    pair_plan: Plan  # if it takes any two objects
+    pair_key: int  # that agree in this mask's fields
 
 
 class Source(Record, apart=True):
@@ -289,6 +291,25 @@ class Search(Record):
     has_offered: Half
     is_dropped: Half
     is_listed: int
+
+
+class Postponed(Record):
+    """A fresh row whose bag may be paired off whole."""
+
+    trigger: Trigger
+    bag: Bag  # 0 once the row has been matched after all
+    row: Row
+    pairing: int  # an offset in Engine.pairings
+
+
+class Pairing(Record):
+    bag: Bag
+    rule: Rule
+    fresh_rows: int
+    is_whole: int  # the bag is to be paired off, and its rows are not matched
+    has_pair: int
+    random: Words = inline(1)
+    rows: Buffer = inline()
 
 
 class Member(Record):
@@ -530,6 +551,8 @@ class Lane(Record, apart=True):
     contested_cells: Buffer = inline()
     entangled: Buffer = inline()  # lists of Contenders
     lottery: Lottery = inline()
+    postponed: Buffer = inline()
+    partner: Row
     # Applying
     mailboxes: Mailbox  # one for each owner
     fates: Buffer = inline()
@@ -626,7 +649,7 @@ class Engine(Record, apart=True):
     has_searches: int
     is_entangled: int  # one lottery must settle the whole step
     fates: Buffer = inline()
-    next_fate: Counter = inline()
+    next_task: Counter = inline()  # a fate or a pairing
     touched: Buffer = inline()  # the cells of the last sequential step
     stream: Words = inline(1)  # of random numbers, under `sequential`
     agenda: Buffer = inline()  # Anchors
@@ -634,3 +657,6 @@ class Engine(Record, apart=True):
     agenda_vacancies: Buffer = inline()
     free_bins: Words = inline(FREE_BINS)
     vector_shards: VectorShard
+    pairings: Buffer = inline()
+    paired_bags: Table = inline()
+    claims_wait: int  # for strong priority to tell which instances count

@@ -7,6 +7,7 @@ from psystem.engine.kernel.apply.costs import add_up_lane, note_peaks
 from psystem.engine.kernel.apply.delivery import read_mail
 from psystem.engine.kernel.apply.effects import post_effects
 from psystem.engine.kernel.apply.fates import meet_fates, prepare_fates
+from psystem.engine.kernel.choose.pairing import find_disturbed, forget_pairings, gather_pairings, pair_off
 from psystem.engine.kernel.choose.priorities import hold_outranked, note_higher_instances, release_unblocked
 from psystem.engine.kernel.choose.rivals import claim_all_rows, mark_searches, settle_rivals
 from psystem.engine.kernel.choose.sampling import is_thinned
@@ -14,7 +15,7 @@ from psystem.engine.kernel.choose.sequential import add_to_agenda, draw_one, rel
 from psystem.engine.kernel.codes import Mode, Request, Stop
 from psystem.engine.kernel.lanes import assign_owners, lanes_for
 from psystem.engine.kernel.layout import Engine, Fresh
-from psystem.engine.kernel.match.matching import match_fresh_rows, screen_searches
+from psystem.engine.kernel.match.matching import match_fresh_rows, match_rest, screen_searches
 from psystem.engine.kernel.match.triggers import follow_changes
 from psystem.engine.kernel.match.waiting import file_parkings, forget_stale_anchors
 from psystem.engine.kernel.support.buffers import batch_count, clear, clear_queue, is_empty, length_of
@@ -30,17 +31,28 @@ STEPS_BETWEEN_GIVING_BACK = 256
 
 
 @inlined
+def _look_for_searches(engine: Engine) -> None:
+    engine.has_searches = 0
+    for number in range(engine.matching_lanes):
+        engine.has_searches |= not is_empty((engine.lanes + number).searches)
+
+
+@inlined
 def _match(engine: Engine) -> None:
     first, rows = engine.lanes, 0
     for number in range(engine.fresh_lanes):
         fresh = (first + number).fresh
         rows += ((batch_count(fresh) - 1) * BATCH + length_of(fresh.open)) // size_of(Fresh)
         (first + number).next_chunk.value = 0
-    engine.matching_lanes = lanes_for(engine, rows)
+    engine.matching_lanes, engine.claims_wait = lanes_for(engine, rows), engine.has_strong_priority
     run_stage(engine, address_of(match_fresh_rows), engine.matching_lanes)
-    engine.is_new = engine.has_searches = 0
+    engine.is_new, has_postponed = 0, False
     for number in range(engine.matching_lanes):
-        engine.has_searches |= not is_empty((first + number).searches)
+        has_postponed |= not is_empty((first + number).postponed)
+    if has_postponed:
+        gather_pairings(engine)
+        run_stage(engine, address_of(match_rest), engine.matching_lanes)
+    _look_for_searches(engine)
 
 
 @compiled
@@ -66,12 +78,14 @@ def _rank(engine: Engine) -> None:
             clear_queue(lane, lane.instances)
             clear(lane, lane.searches)
             clear(lane, lane.parkings)
+        forget_pairings(engine)
         _follow_all_changes(engine)
         _match(engine)
         if engine.has_searches:
             screen_searches(engine.lanes, engine)
         note_higher_instances(engine)
     hold_outranked(engine)
+    engine.claims_wait = 0
     run_stage(engine, address_of(claim_all_rows), engine.matching_lanes)
 
 
@@ -86,10 +100,16 @@ def _select_in_parallel(engine: Engine) -> None:
     engine.is_entangled = has_rivals = int(is_thinned(engine.mode))
     if engine.has_searches:
         run_stage(engine, address_of(mark_searches), engine.matching_lanes)
+    if not is_empty(engine.pairings) and find_disturbed(engine):
+        run_stage(engine, address_of(match_rest), engine.matching_lanes)
+        _look_for_searches(engine)
+        run_stage(engine, address_of(mark_searches), engine.matching_lanes)
     for number in range(engine.matching_lanes):
         has_rivals |= (first + number).has_rivals
     if has_rivals:
         settle_rivals(engine)
+    if not is_empty(engine.pairings):
+        pair_off(engine)
 
 
 @compiled

@@ -250,12 +250,12 @@ def _share_contents(lane: Lane, fate: Fate) -> None:
 
 @compiled
 def _share_all_contents(lane: Lane, engine: Engine) -> None:
-    start = atomic_add(engine.next_fate, FATES_AT_A_TIME)
+    start = atomic_add(engine.next_task, FATES_AT_A_TIME)
     while start < _fate_count(engine):
         for number in range(start, min(start + FATES_AT_A_TIME, _fate_count(engine))):
             if _fate_at(engine, number).rule.change != CellChange.DISSOLVE:
                 _share_contents(lane, _fate_at(engine, number))
-        start = atomic_add(engine.next_fate, FATES_AT_A_TIME)
+        start = atomic_add(engine.next_task, FATES_AT_A_TIME)
 
 
 @compiled
@@ -271,7 +271,7 @@ def meet_fates(lane: Lane, engine: Engine) -> None:
         retire_cell(lane, fate.cell)
         if engine.mode == Mode.SEQUENTIAL:
             push(lane, engine.touched, fate.partner.address)
-    publish(engine.next_fate, 0)
+    publish(engine.next_task, 0)
     run_stage(engine, address_of(_share_all_contents), engine.owners)
     clear(lane, engine.fates)
     for number in range(engine.matching_lanes):

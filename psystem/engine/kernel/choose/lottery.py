@@ -2,8 +2,8 @@
 
 Drawing one open instance at a time, in proportion to its weight, is the same as giving each a Poisson clock
 with its weight as the rate, and adding an application whenever a clock rings and its instance fits. Small
-counts go ring by ring, in `race.py`. For large ones time is cut into slices: the rings of a slice are counted,
-and `settling.py` finds which of them apply.
+counts go ring by ring, in `race.py`. For large ones time is cut into slices: the rings of a slice are
+counted, and `settling.py` finds which of them apply.
 
 Every random number is keyed by an instance or an anchor, so no order of any list changes the outcome.
 """

@@ -6,7 +6,19 @@ needed to tell. The anchors of outranked instances wait, and cost nothing until 
 
 from psystem.engine.kernel.choose.sampling import has_instance, start_round
 from psystem.engine.kernel.codes import OUTRANKED
-from psystem.engine.kernel.layout import Anchor, Bag, Cell, Engine, Instance, Lane, Row, Rule, Search, Trigger
+from psystem.engine.kernel.layout import (
+    Anchor,
+    Bag,
+    Cell,
+    Engine,
+    Instance,
+    Lane,
+    Pairing,
+    Row,
+    Rule,
+    Search,
+    Trigger,
+)
 from psystem.engine.kernel.match.offers import first_take
 from psystem.engine.kernel.match.waiting import (
     file_anchor,
@@ -121,6 +133,9 @@ def note_higher_instances(engine: Engine) -> None:
                 if instance.rule.outranks and (instance.rule != rule or instance.home != home):
                     rule, home = instance.rule, instance.home
                     place(lane, engine.offered, code_for(OFFERED, rule.name, home)).value = 1
+    for pairing in each(Pairing, engine.pairings):
+        if pairing.is_whole and pairing.has_pair and pairing.rule.outranks:
+            place(lane, engine.offered, code_for(OFFERED, pairing.rule.name, pairing.bag.cell)).value = 1
     if engine.has_searches:
         start_round(lane)
         for phase in range(3):

@@ -85,7 +85,7 @@ def _ring_search(lane: Lane, search: Search, now: float) -> bool:
 
 @compiled
 def race(lane: Lane) -> None:
-    """For those that are playing, and the measured searches. Clocks have no memory, so it may stop at any ring."""
+    """For those playing, and the measured searches. Clocks have no memory, so it may stop at any ring."""
     lottery, goes_on = lane.lottery, True
     first_rings, later = lottery.rings, lottery.later_rings
     for number in range(length_of(lottery.playing)):

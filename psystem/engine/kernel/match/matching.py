@@ -1,5 +1,6 @@
 """The first stage of a step: run the plans of all the fresh rows."""
 
+from psystem.engine.kernel.choose.pairing import match_postponed
 from psystem.engine.kernel.choose.rivals import claim_rows
 from psystem.engine.kernel.choose.sampling import is_worth_listing, run_search, start_round
 from psystem.engine.kernel.codes import Way
@@ -7,7 +8,7 @@ from psystem.engine.kernel.layout import Engine, Fresh, Lane, Search
 from psystem.engine.kernel.match.triggers import run_triggers
 from psystem.engine.kernel.support.buffers import batch_at, batch_count, is_worth_warming, length_of, seal
 from psystem.engine.kernel.support.faults import spend
-from psystem.engine.kernel.support.memory import BATCH
+from psystem.engine.kernel.support.memory import BATCH, NEARLY_FULL
 from psystem.engine.kernel.tissue.cells import warm_row
 from psystem.engine.kernel.tissue.indexes import row_at
 from psystem.engine.kernel.tissue.stamps import is_listed_again
@@ -16,14 +17,13 @@ from psystem.engine.native.pointers import Buffer, Words, each
 
 CHUNKS = 4  # of a batch of fresh rows: what a lane takes at a time
 CHUNK = BATCH // CHUNKS
-NEARLY_FULL = BATCH - BATCH // 8
 
 
 @inlined
 def _claim_new(lane: Lane, engine: Engine) -> None:
     """Now, while the rows are in the cache; but under strong priority only once it is known which count."""
     batch = lane.instances.open
-    if not engine.has_strong_priority:
+    if not engine.claims_wait:
         claim_rows(lane, batch.start + lane.claimed_words, batch.end)
     lane.claimed_words = length_of(batch)
 
@@ -91,6 +91,13 @@ def match_fresh_rows(lane: Lane, engine: Engine) -> None:
         fresh = (engine.lanes + offset).fresh
         for number in range(batch_count(fresh)):
             _match_batch(lane, batch_at(fresh, number))
+    _claim_new(lane, engine)
+
+
+@compiled
+def match_rest(lane: Lane, engine: Engine) -> None:
+    """The rows that were put off in vain."""
+    match_postponed(lane, engine)
     _claim_new(lane, engine)
 
 

@@ -5,7 +5,18 @@ the plan finds. Each instance is found once: from its row with the latest stamp,
 """
 
 from psystem.engine.kernel.codes import Event, Mode
-from psystem.engine.kernel.layout import Bag, Cell, Change, Lane, Plan, Row, Search, Trigger, Triggers
+from psystem.engine.kernel.layout import (
+    Bag,
+    Cell,
+    Change,
+    Lane,
+    Plan,
+    Postponed,
+    Row,
+    Search,
+    Trigger,
+    Triggers,
+)
 from psystem.engine.kernel.support.buffers import clear, cut_to, extend, length_of
 from psystem.engine.kernel.support.memory import copy_words
 from psystem.engine.kernel.support.plans import run_plan
@@ -14,6 +25,7 @@ from psystem.engine.kernel.tissue.pools import add_to_pools, row_code
 from psystem.engine.native.machine import compiled, inlined, likely, low_product, wrapped_sum
 from psystem.engine.native.pointers import Words, size_of
 
+FEW_TO_PAIR = 2
 FILING_BASE = 0x2545F4914F6CDD1D
 
 
@@ -58,6 +70,10 @@ def _try(lane: Lane, trigger: Trigger, cell: Cell, bag: Bag, row: Row) -> None:
         if row.fields[trigger.field] != wanted:
             return
     if lane.engine.is_new and trigger.goal:
+        return
+    if not likely(not trigger.rule.pair_plan) and bag.live > min(FEW_TO_PAIR, lane.engine.most_to_list):
+        postponed = Postponed(extend(lane, lane.postponed, size_of(Postponed)))
+        postponed.trigger, postponed.bag, postponed.row = trigger, bag, row
         return
     plan = trigger.plan
     if likely(lane.engine.mode != Mode.SEQUENTIAL) or not bag:

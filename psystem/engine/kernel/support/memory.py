@@ -16,6 +16,7 @@ NEXT, PREVIOUS, SMALLEST = 1, 2, 4  # in a free block, whose last word repeats i
 LARGEST_SMALL = 2 * (SIZE_CLASSES - 2)
 BATCH = 1024  # words; the one large size that lanes keep
 BATCH_BLOCK = BATCH + 4
+NEARLY_FULL = BATCH - BATCH // 8
 MOST_SPARE_WORDS = 1 << 13
 CANARY = 0x5AFE5AFE5AFE5AFE
 RUBBISH = -0x2152411021524111

@@ -36,7 +36,7 @@ def mix_values(code: int, values: Words, count: int) -> int:
 
 
 @inlined
-def _mix_masked(code: int, values: Words, mask: int) -> int:
+def mix_masked(code: int, values: Words, mask: int) -> int:
     while mask:
         if mask & 1:
             code = mix_value(code, values[0])
@@ -132,11 +132,9 @@ def _computed_key(lane: Lane, plan: Plan, member: Member) -> int:
 def _file_member(lane: Lane, pool: Pool, member: Member) -> None:
     source, words = pool.source, member_words(pool)
     code = (
-        mix_cell(0, member.cell)
-        if source.by_cell
-        else _mix_masked(0, member.cell.fields, source.label_fields)
+        mix_cell(0, member.cell) if source.by_cell else mix_masked(0, member.cell.fields, source.label_fields)
     )
-    code = _mix_masked(code, member.fields, source.fields)
+    code = mix_masked(code, member.fields, source.fields)
     if source.key_plan:
         code = mix(code, _computed_key(lane, source.key_plan, member))
     entry = place(lane, pool.groups, code)
