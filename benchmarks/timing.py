@@ -15,6 +15,7 @@ from typing import NamedTuple
 import psutil
 
 from psystem.engine.native.library import processor
+from psystem.text.display import markdown_row, markdown_table
 
 SCRIPTS = Path(sys.executable).parent
 LONG_ENOUGH = 10.0  # seconds, from which a job is not repeated
@@ -73,9 +74,8 @@ def hardware() -> str:
 
 
 def print_row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
+    print(markdown_row(cells), flush=True)
 
 
 def print_header(*names: str) -> None:
-    print_row(*names)
-    print_row(*["---"] * len(names))
+    print(markdown_table(names), flush=True)

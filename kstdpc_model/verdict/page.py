@@ -73,7 +73,7 @@ def _finding(steps: StepMeasurements, scores: Sequence[Scores]) -> Iterator[str]
         cured = [each for each in scores if each.denser.is_perfect and each.name in missed]
         costs = _names([f"{each.denser.assignment_steps:,}" for each in cured])
         yield _text(
-            f"""**As written, Algorithm 1 {met} the three step counts that the prose states, but here it
+            f"""**As reconstructed, Algorithm 1 {met} the three step counts that the prose states, but here it
             misses the reported accuracy of 1.00 on {_names(missed)}.** Its assignment to the nearest centre
             takes {counted(first.nearest.assignment_steps, "step")}, and scores {first.nearest.accuracy:.2f}
             on {first.name}. **A variant that assigns through denser points reaches 1.00 on
@@ -106,7 +106,10 @@ def _statements() -> Iterator[str]:
     yield "## What the paper states"
     statements = [
         ("3.2; Algorithm 1, Step 8", "Each point that is not a centre goes to the nearest centre."),
-        ("3.3", "The densities take 1 step, and so does the final clustering."),
+        (
+            "3.3",
+            "Generating the densities (not the final density) takes 1 step, as does the final clustering.",
+        ),
         ("3.3", "One more quantity takes 1 step. Its symbol is lost; by its place in the list it is γ."),
         ("3.3", "Four other counts and the total are given as formulas, which this copy has lost."),
         ("3.3", "The total time complexity is lower than that of DPC-KNN."),
@@ -115,12 +118,12 @@ def _statements() -> Iterator[str]:
     ]
     yield markdown_table(["section", "statement"], statements)
     yield _text(
-        """The paper does not say that KST-DPC assigns through denser points, and gives no step count for
+        """The prose does not say that KST-DPC assigns through denser points, and gives no step count for
         that. Section 4.2 mentions that in DPC a denser point's wrong cluster can pass to other points, to
         explain the errors of other methods. Section 3.3 names no separate count for finding the neighbours,
-        normalising or dividing. Section 2.2 describes evolution, send-in, send-out and division rules as
-        acting on one object, and the prose does not say how one step gathers the distances that a density
-        needs."""
+        normalising or dividing. The prose of section 2.2 has each evolution, send-in, send-out and division
+        rule rewrite or move one object (the formal forms are lost), and does not say how one step gathers the
+        distances that a density needs."""
     )
 
 
@@ -153,10 +156,10 @@ def _stated(steps: StepMeasurements) -> Iterator[str]:
 def _assumed(steps: StepMeasurements) -> Iterator[str]:
     yield "## The assumed counts"
     yield _text(
-        """These stand in for the four lost counts, and are not the paper's; that the third concerns δ is also
-        inferred from its place. The rules of `kstdpc` were written to meet them, which shows only that they
-        can be achieved. The paper's total, and its comparison with DPC-KNN, cannot be checked from the
-        prose."""
+        """These stand in for the four lost counts, and are not taken from the paper; that the third concerns
+        δ is also inferred from its place. The rules of `kstdpc` were written to meet them, which shows only
+        that they can be achieved. The paper's total, and its comparison with DPC-KNN, cannot be checked from
+        the prose."""
     )
     yield markdown_table(
         ["steps for", "assumed", *_header(steps), "achieved"],
@@ -245,10 +248,11 @@ def _method(steps: StepMeasurements, scores: Sequence[Scores]) -> Iterator[str]:
     )
     if _are_the_papers(scores):
         yield _text(
-            f"""The accuracies come from `{LITERAL}`, given the true number of clusters and unscaled data.
-            Each assignment runs at its own best setting, found by a direct computation over both densities
-            and every k up to 249 (59 on D31). [Reproduction](reproduction.md) credits the datasets, says how
-            to lay out FOLDER, and has the paper's other results."""
+            f"""The accuracies come from `{LITERAL}`, given unscaled data and the true number of clusters.
+            That is set apart from k, though the paper writes K for both. Each assignment runs at its own best
+            setting, found by a direct computation over both densities and every k up to 249 (59 on D31).
+            [Reproduction](reproduction.md) credits the datasets, says how to lay out FOLDER, and has the
+            paper's other results."""
         )
     else:
         yield _text(
