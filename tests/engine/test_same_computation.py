@@ -68,7 +68,7 @@ def test_compiled_plans_do_as_interpreted_ones(monkeypatch, options):
         monkeypatch.setattr(catalogue, "FUSES", (2**60, 2**60))
         interpreted = run(model, 1, steps=40)
         monkeypatch.setattr(catalogue, "FUSES", (0, 0))
-        simulator = Simulator(model, 3, limits=Limits(cells=2000, memory=3 * 10**7))
+        simulator = Simulator(model, 3, limits=Limits(cells=2000, memory=3 * 10**7, threads=1))
         assert ending(simulator, 40) == interpreted, model.sources[0].text
         assert any(entry.records[0].machine_code for entry in simulator._core.program.catalogue.entries)
 

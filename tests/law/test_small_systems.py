@@ -122,6 +122,6 @@ def test_a_biased_engine_fails_these_tests(monkeypatch):
     """It doubles the weight of every other rule, and ignores the weights that are written."""
     monkeypatch.setattr(offering, "weigh", lambda code: number(1 + code.shape.members[0].number % 2))
     files = [fit(load_model(FOLDER / name)) <= UNLIKELY for name in list(EXPECTED)[::3]]
-    systems = [fit_of_step(*tiny_system(0, options), RUNS) <= UNLIKELY for options in OPTIONS[::3]]
+    systems = [fit_of_step(*tiny_system(0, options), RUNS) <= UNLIKELY for options in OPTIONS]
     assert sum(files) >= 3
     assert sum(systems) >= 2

@@ -127,11 +127,12 @@ def batch_at(queue: Queue, number: int) -> Buffer:
 @inlined
 def finish_batch(lane: Lane, queue: Queue, batch: Buffer) -> None:
     """For reading a queue for the last time, batch by batch."""
-    if batch == queue.open:
+    if likely(is_empty(queue.sealed)):
         clear(lane, batch)
-        queue.sealed.end = queue.sealed.start
     else:
-        discard(lane, batch)
+        discard(lane, batch)  # even the last, which would keep the newest and largest chunk mapped
+        if batch == queue.open:
+            discard(lane, queue.sealed)
 
 
 @compiled

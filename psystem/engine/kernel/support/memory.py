@@ -78,13 +78,6 @@ def _unmap_free_chunks(lane: Lane) -> None:
 
 
 @compiled
-def give_back_memory(lane: Lane) -> None:
-    lock(lane, lane.engine.memory_lock)
-    _unmap_free_chunks(lane)
-    unlock(lane.engine.memory_lock)
-
-
-@compiled
 def _cut(lane: Lane, size: int) -> Words:
     """The caller holds the lock."""
     engine, number = lane.engine, _bin(size)
@@ -135,6 +128,15 @@ def _spares(lane: Lane, size: int) -> Words:
 def _keep(spares: Words, block: Words) -> None:
     block[NEXT], spares[0] = spares[0], block.address
     spares[1] += 1
+
+
+@compiled
+def _release_spares(engine: Engine, spares: Words, to_keep: int) -> None:
+    while spares[1] > to_keep:
+        block = Words(spares[0])
+        spares[0] = block[NEXT]
+        spares[1] -= 1
+        _merge_back(engine, block)
 
 
 @compiled
@@ -191,9 +193,18 @@ def free(lane: Lane, start: Words) -> None:
         return
     lock(lane, lane.engine.memory_lock)
     _merge_back(lane.engine, block)
-    while spares and spares[1] * min(size, LARGEST_SMALL) > MOST_SPARE_WORDS // 2:
-        block = Words(spares[0])
-        spares[0] = block[NEXT]
-        spares[1] -= 1
-        _merge_back(lane.engine, block)
+    if spares:
+        _release_spares(lane.engine, spares, MOST_SPARE_WORDS // 2 // min(size, LARGEST_SMALL))
     unlock(lane.engine.memory_lock)
+
+
+@compiled
+def give_back_memory(lane: Lane) -> None:
+    """Between steps. One spare block would keep its whole chunk mapped."""
+    engine = lane.engine
+    lock(lane, engine.memory_lock)
+    for number in range(engine.lane_count):
+        for size_class in range(SIZE_CLASSES):
+            _release_spares(engine, (engine.lanes + number).spare_blocks + 2 * size_class, 0)
+    _unmap_free_chunks(lane)
+    unlock(engine.memory_lock)
