@@ -20,6 +20,13 @@ def test_ten_times_the_size_is_at_most_fifteen_times_the_work(path):
     assert works[1] <= 15 * works[0]
 
 
+@pytest.mark.parametrize("n", [1000, 3000, 10_000])
+def test_pairs_under_weak_priority_are_never_all_listed(n):
+    limits = psystem.Limits(memory=10_000 * n, threads=1)
+    system = psystem.load(ROOT / "benchmarks" / "shapes" / "weak-pairs.yaml", params={"n": n}, limits=limits)
+    assert {system.run(seed).to_dict()["applications"] for seed in range(8)} == {n // 2 + 1}
+
+
 def test_new_vectors_take_no_more_memory_as_the_steps_go_by():
     system = psystem.load(
         ROOT / "benchmarks" / "shapes" / "vectors.yaml",

@@ -162,6 +162,12 @@ def _open_scope(lane: Lane, scope: int) -> None:
             push(lane, lottery.searching, search.address)
 
 
+@inlined
+def _draws_in_slice(entrants: int, searches: int, is_ranked: bool) -> float:
+    """Enough to pay for the slice; but under weak priority so few that some higher instance outlasts it."""
+    return searches / 4.0 + math.sqrt(entrants) if is_ranked else float(entrants + searches)
+
+
 @compiled
 def _play(lane: Lane, scope: int) -> None:
     """Until no instance in the scope can be added."""
@@ -189,8 +195,8 @@ def _play(lane: Lane, scope: int) -> None:
             settle_plain_contests(lane)
         elif most <= FEW_TIMES and not is_ranked:
             race(lane)
-        elif rate > 0.0:  # about one draw for each entrant and search, so that draws pay for the slice
-            _ring(lane, min((kept + length_of(lottery.searching)) / rate, longest))
+        elif rate > 0.0:
+            _ring(lane, min(_draws_in_slice(kept, length_of(lottery.searching), is_ranked) / rate, longest))
         else:
             span = min(max(2.0 * span, soonest), longest)
             _ring(lane, span)
