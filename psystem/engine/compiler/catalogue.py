@@ -33,7 +33,7 @@ FUSES = (100_000, 10_000_000)
 
 Each is about what the step that it leads to costs.
 """
-SOONER_IN_BACKGROUND = 16
+SOONER_IN_BACKGROUND = 4
 """With a thread to spare, the run does not wait for the compiler."""
 LONGEST_TO_COMPILE = 25_000  # words
 

@@ -22,7 +22,7 @@ SPINS_BEFORE_YIELDING = 1 << 11
 SPINS_BEFORE_SLEEPING = 1 << 15  # about a millisecond
 # A stage that keeps its leader waiting so many nanoseconds has probably lost a core to another process.
 # Threads are then left out for long enough that such waits take a small share of the time.
-PATIENCE, PATIENCE_FOR_ITEM, LOST_TIME_FOR_SOLO_ITEM = 1_000_000, 100, 16
+PATIENCE, PATIENCE_FOR_ITEM, LOST_TIME_FOR_SOLO_ITEM = 1_000_000, 1000, 16
 
 
 @inlined
