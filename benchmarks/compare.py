@@ -37,7 +37,7 @@ def write_inputs(folder: Path) -> None:
     for name, text in texts.items():
         (folder / name).write_text(text or "", encoding="utf-8")
     for points in (3100, 20_000):
-        options = ["--points", str(points), "--clusters", "31", "-o", folder / f"p{points}.csv"]
+        options = ["--points", str(points), "--clusters", "31", "-o", str(folder / f"p{points}.csv")]
         measure([[SCRIPTS / "kstdpc", "sample", *options]], 1)
 
 

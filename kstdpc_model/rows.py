@@ -15,6 +15,7 @@ from psystem.data.names import UNUSED
 from psystem.data.reader import Dataset
 from psystem.data.table import Column, Typed
 from psystem.errors import DataError
+from psystem.files import replacing
 from psystem.model.terms import format_value
 
 CLUSTER_COLUMN = re.compile(r"cluster(_\d+)?", re.I)
@@ -85,7 +86,7 @@ def save_rows(dataset: Dataset, labels: np.ndarray, path: Path) -> None:
     if path.suffix.lower() == ".xlsx":
         _save_workbook(dataset, labels, path)
         return
-    with path.open("w", encoding="utf-8", newline="") as file:
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         write_text(dataset, labels, file, "\t" if path.suffix.lower() == ".tsv" else ",")
 
 
@@ -108,7 +109,8 @@ def _save_workbook(dataset: Dataset, labels: np.ndarray, path: Path) -> None:
     columns = [_typed_values(dataset, column) for column in dataset.table.columns]
     for row in chain([_header(dataset)], zip(*columns, labels_by_row(dataset, labels).tolist(), strict=True)):
         sheet.append(list(map(stored, row)))
-    book.save(path)
+    with replacing(path) as draft:
+        book.save(draft)
 
 
 def _typed_values(dataset: Dataset, column: Column) -> Iterator[object]:

@@ -9,6 +9,7 @@ from tests.conftest import ROOT
 
 LAYERS = [
     "errors",
+    "files",
     "garbage",
     "limits",
     "text",

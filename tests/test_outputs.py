@@ -1,6 +1,11 @@
-"""A place that a command cannot write to is refused before its work is done."""
+"""A place that a command cannot write to is refused before its work is done, and no file is cut short."""
+
+import subprocess
+import sys
 
 import pytest
+
+from psystem.files import save
 
 
 @pytest.mark.parametrize(
@@ -20,3 +25,32 @@ def test_it_is_refused_and_nothing_is_lost(cli, tmp_path, monkeypatch, command, 
     status, out, err = cli(*command.split())
     assert (status, out, notes.read_text()) == (2, "", "mine")
     assert said in err
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "psystem export sat --to latex --force -o old.tex",
+        "psystem explore subsets --force --graph old.graphml",
+        "psystem explore subsets --force --page old.html",
+        "kstdpc_model sample --force -o old.csv",
+    ],
+)
+def test_the_old_file_survives_a_full_disk(tmp_path, command):
+    pytest.importorskip("resource")
+    package, *arguments = command.split()
+    (old := tmp_path / arguments[-1]).write_text("mine")
+    fill_disk = "resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
+    program = f"import resource, sys; from {package}.cli.main import main; {fill_disk}; sys.exit(main())"
+    done = subprocess.run(
+        [sys.executable, "-B", "-c", program, *arguments], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert (done.returncode, old.read_text(), list(tmp_path.iterdir())) == (2, "mine", [old])
+    assert f"cannot write {old.name}: File too large" in done.stderr
+
+
+def test_a_replaced_file_keeps_its_links_and_its_mode(tmp_path):
+    (private := tmp_path / "private").touch(0o600)
+    (link := tmp_path / "link").symlink_to(private)
+    save(link, b"new")
+    assert (link.is_symlink(), private.read_bytes(), private.stat().st_mode & 0o777) == (True, b"new", 0o600)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from psystem.files import replacing
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -12,4 +14,5 @@ SIGNATURE = "Drawn by the kstdpc command"
 
 
 def save_plot(figure: Figure, path: Path) -> None:
-    figure.savefig(path, metadata={"Creator": SIGNATURE})
+    with replacing(path) as draft:
+        figure.savefig(draft, metadata={"Creator": SIGNATURE})

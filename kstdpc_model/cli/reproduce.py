@@ -14,6 +14,7 @@ from psystem.cli.options import at_least, print_json
 from psystem.cli.outputs import holds_something
 from psystem.data.reader import Dataset
 from psystem.errors import DataError, PSystemError
+from psystem.files import replacing, save
 
 BEGIN, END = "<!-- tables by kstdpc reproduce -->\n", "<!-- end of the tables -->\n"
 RECORD_FIELDS = ("dataset", "method", "setting", "accuracy", "nmi", "ari", "clusters", "steps", "error")
@@ -109,14 +110,14 @@ def _around_tables(page: Path) -> tuple[bytes, bytes]:
 
 def _save(results: Results, folder: Path, page: Path | None) -> None:
     tables = f"{BEGIN}\n{report.full_report(results)}\n{END}".encode()
-    (folder / "tables.md").write_bytes(tables)
-    with (folder / "runs.csv").open("w", encoding="utf-8", newline="") as file:
+    save(folder / "tables.md", tables)
+    with replacing(folder / "runs.csv") as draft, draft.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, RECORD_FIELDS)
         writer.writeheader()
         writer.writerows(report.records(results))
     if page:
         before, after = _around_tables(page)
-        page.write_bytes(before + tables.rstrip() + after)
+        save(page, before + tables.rstrip() + after)
     for benchmark in results.datasets:
         report.save_figure(results, benchmark, folder / f"{benchmark.key}.png")
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from psystem.cli.options import at_least
 from psystem.cli.outputs import check_output, holds_something, would_replace
+from psystem.files import save
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -37,5 +38,5 @@ def execute(args: argparse.Namespace) -> int:
     elif holds_something(args.output) and not args.force and args.output.read_bytes() != text.encode():
         raise would_replace(args.output)
     else:
-        args.output.write_bytes(text.encode())
+        save(args.output, text.encode())
     return 0

@@ -7,6 +7,7 @@ from pathlib import Path
 from psystem.cli.options import add_parallel_options
 from psystem.cli.outputs import check_output, refuse_to_replace
 from psystem.cli.sweep import run_with_progress
+from psystem.files import save
 
 
 def sizes(text: str) -> list[int]:
@@ -41,7 +42,7 @@ def execute(args: argparse.Namespace) -> int:
     cases, run = find_cases(args.data), partial(run_with_progress, args=args)
     page = write_page(measure_steps(args.sizes or SIZES, run), [measure_scores(case, run) for case in cases])
     if path:
-        path.write_text(page, encoding="utf-8")
+        save(path, page.encode())
     else:
         print(page, end="")
     return 0

@@ -18,6 +18,7 @@ from kstdpc_model.reproduction.methods import (
     Method,
 )
 from kstdpc_model.reproduction.paper import findings
+from psystem.files import replacing
 from psystem.text.display import markdown_row
 
 NO_RESULT = "–"
@@ -78,7 +79,8 @@ def save_figure(results: Results, benchmark: Benchmark, path: Path) -> None:
             panel.set_title(f"{best.trial.method.name} ({best.trial.setting_text})\n{scores}", fontsize=10)
         else:
             panel.set_axis_off()
-    figure.savefig(path)
+    with replacing(path) as draft:
+        figure.savefig(draft)
 
 
 def _accuracy_table(results: Results, pick: Callable[[Benchmark, Method], Outcome | None]) -> str:

@@ -15,6 +15,7 @@ from psystem.cli.options import add_model_options, at_least, limits_from, model_
 from psystem.cli.outputs import check_folder, check_output, files_of, refuse_to_replace
 from psystem.cli.progress import progress_line
 from psystem.errors import PSystemError
+from psystem.files import replacing, save
 from psystem.text.wording import listing
 from psystem.view.page.template import SIGNATURE
 from psystem.view.terminal.exploration import format_claims, format_exploration
@@ -87,11 +88,12 @@ def execute(args: Namespace) -> int:
     else:
         print(report, *([format_claims(judgements)] if args.check else []), sep="\n\n")
     if args.graph:
-        write_graph(exploration.graph(), args.graph)
+        with replacing(args.graph) as draft:
+            write_graph(exploration.graph(), draft)
     if args.page:
         from psystem.view.page.exploration import make_exploration_page
 
-        args.page.write_text(make_exploration_page(exploration), encoding="utf-8")
+        save(args.page, make_exploration_page(exploration).encode())
         print(f"Wrote {args.page}.", file=sys.stderr)
     _offer_traces(args, exploration)
     verdicts = {judgement.verdict for judgement in judgements}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from psystem.cli.options import add_model_options, model_from
 from psystem.cli.outputs import check_output, files_of, refuse_to_replace
+from psystem.files import save
 from psystem.garbage import collector_paused
 from psystem.view.export.dot import to_dot
 from psystem.view.export.latex import to_latex
@@ -33,7 +34,7 @@ def execute(args: Namespace) -> int:
     with collector_paused():
         content = FORMATS[args.to](model).encode()  # UTF-8, whatever the terminal's encoding
     if args.output:
-        args.output.write_bytes(content)
+        save(args.output, content)
     else:
         sys.stdout.buffer.write(content)
     return 0

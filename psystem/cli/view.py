@@ -7,6 +7,7 @@ from pathlib import Path
 
 from psystem.cli.options import add_limit_options, limits_from
 from psystem.cli.outputs import check_output, refuse_to_replace
+from psystem.files import save
 from psystem.text.display import printable
 from psystem.trace.reader import open_trace
 from psystem.trace.stepset import StepSet
@@ -45,7 +46,7 @@ def execute(args: Namespace) -> int:
         check_output(path, inputs=[trace.path])
         refuse_to_replace(path, args.force, SIGNATURE)
         page = make_page(trace, StepSet.parse(args.steps), args.cell, args.max_size, limits_from(args))
-    path.write_bytes(page.html)
+    save(path, page.html)
     for words, command in page.omissions:
         print(printable(f"{words}\n  {command}"), file=sys.stderr)
     print(path)

@@ -10,6 +10,7 @@ from typing import Any
 from psystem.analysis.series import Series, count_names, split_into_series
 from psystem.analysis.sweep import Trial
 from psystem.errors import PSystemError
+from psystem.files import replacing
 from psystem.view.terminal.sweep import format_setting
 
 SIGNATURE = "Drawn by psystem sweep"
@@ -54,7 +55,8 @@ def plot_sweep(trials: Sequence[Trial], title: str, path: Path) -> None:
         )
         figure.suptitle(title)
         undated = {"Date": None} if path.suffix.lower() == ".svg" else {}
-        figure.savefig(path, dpi=130, metadata={"Creator": SIGNATURE, **undated})
+        with replacing(path) as draft:
+            figure.savefig(draft, dpi=130, metadata={"Creator": SIGNATURE, **undated})
 
 
 def _settled_formula(name: str, every: Sequence[Series]) -> str:
