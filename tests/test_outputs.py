@@ -37,16 +37,28 @@ def test_it_is_refused_and_nothing_is_lost(cli, tmp_path, monkeypatch, command, 
     ],
 )
 def test_the_old_file_survives_a_full_disk(tmp_path, command):
-    pytest.importorskip("resource")
-    package, *arguments = command.split()
-    (old := tmp_path / arguments[-1]).write_text("mine")
-    fill_disk = "resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
-    program = f"import resource, sys; from {package}.cli.main import main; {fill_disk}; sys.exit(main())"
-    done = subprocess.run(
-        [sys.executable, "-B", "-c", program, *arguments], cwd=tmp_path, capture_output=True, text=True
-    )
+    (old := tmp_path / command.split()[-1]).write_text("mine")
+    done = run_on_full_disk(command, tmp_path)
     assert (done.returncode, old.read_text(), list(tmp_path.iterdir())) == (2, "mine", [old])
     assert f"cannot write {old.name}: File too large" in done.stderr
+
+
+def test_the_old_trace_survives_a_full_disk(cli, tmp_path):
+    cli("run", "sum", "--trace", old := tmp_path / "old.trace")
+    before = old.read_bytes()
+    done = run_on_full_disk("psystem run sum -p n=9 --trace old.trace", tmp_path)
+    assert (done.returncode, old.read_bytes(), list(tmp_path.iterdir())) == (2, before, [old])
+    assert "Cannot write the trace old.trace" in done.stderr
+
+
+def run_on_full_disk(command, folder):
+    pytest.importorskip("resource")
+    package, *arguments = command.split()
+    fill_disk = "resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
+    program = f"import resource, sys; from {package}.cli.main import main; {fill_disk}; sys.exit(main())"
+    return subprocess.run(
+        [sys.executable, "-B", "-c", program, *arguments], cwd=folder, capture_output=True, text=True
+    )
 
 
 def test_a_replaced_file_keeps_its_links_and_its_mode(tmp_path):

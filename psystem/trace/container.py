@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from psystem.errors import TraceError
+from psystem.files import replacing
 from psystem.trace.blocks import Damage, require
 
 FORMAT = 2
@@ -142,10 +143,15 @@ def open_existing(path: Path) -> sqlite3.Connection:
     return database
 
 
-def make_room(path: Path) -> None:
-    """Remove the trace that is at the path, and refuse to touch anything else."""
+def check_replaceable(path: Path) -> None:
+    """A trace may take the place of another, and of nothing else."""
     if not path.resolve().parent.is_dir():
         raise TraceError(f"Cannot write the trace {path}: there is no folder {path.parent}.")
+    if not os.access(path.resolve().parent, os.W_OK):
+        raise TraceError(
+            f"Cannot write the trace {path}: its folder is not writable.",
+            hint="Name another place with --trace.",
+        )
     if path.exists():
         if not path.is_file() or ((header := read_header(path)) and not is_trace(header)):
             raise TraceError(
@@ -164,11 +170,17 @@ def make_room(path: Path) -> None:
         raise TraceError(
             f"SQLite would remove {journal} while it writes {path}.", hint="Give the trace another name."
         )
-    journal.unlink(missing_ok=True)
-    path.resolve().unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_trace(path: Path) -> Iterator[Path]:
+    """Gives the path of a draft. The earlier trace stays until the draft is complete."""
+    check_replaceable(path)
+    with replacing(path) as draft:
+        yield draft
+        journal_of(path).unlink(missing_ok=True)  # or SQLite would play it back into the new trace
 
 
 def create_schema(database: sqlite3.Connection) -> None:
-    """In a short write of its own, so that whatever follows, the file is known for a trace."""
     marks = f"PRAGMA application_id = {int.from_bytes(APPLICATION_ID)}", "PRAGMA user_version = 1"
     database.executescript(";".join(["BEGIN", *marks, *SCHEMA, "COMMIT"]))

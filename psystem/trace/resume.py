@@ -104,6 +104,6 @@ def same_snapshots(one: Snapshot, other: Snapshot) -> bool:
 def copy(source: Path, target: Path) -> Path:
     with writing(target):
         if not (target.exists() and target.samefile(source)):
-            container.make_room(target)
-            shutil.copyfile(source, target)
+            with container.replacing_trace(target) as draft, writing(target):
+                shutil.copyfile(source, draft)
     return target

@@ -4,7 +4,7 @@ import sqlite3
 import weakref
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -45,11 +45,14 @@ class TraceWriter:
         """The last step that the file holds."""
         self.checkpoint = -1
         """The step of the last checkpoint."""
-        self._database = database
         self._resume = NO_RESUME_STATE
         self._sorts: dict[Sort, int] = {}
         self._vectors_written = 0
         self._vectors_journalled = 0
+        self._attach(database)
+
+    def _attach(self, database: sqlite3.Connection) -> None:
+        self._database = database
         self._disconnect = weakref.finalize(self, database.close)
 
     @classmethod
@@ -64,17 +67,24 @@ class TraceWriter:
         """A new trace that starts at the snapshot. It replaces another trace, but no other file."""
         path = Path(path)
         with writing(path):
-            container.make_room(path)
-            writer = cls(path, container.connect(path, "rwc"))
-            container.create_schema(writer._database)
-        with writer._transaction(snapshot.step, resume):
+            with (
+                container.replacing_trace(path) as draft,
+                closing(container.connect(draft, "rwc")) as drafted,
+            ):
+                container.create_schema(drafted)
+                writer = cls(path, drafted)
+                writer._begin(model, seed, snapshot, resume)
+            writer._attach(container.connect(path, "rw"))
+        return writer
+
+    def _begin(self, model: Model, seed: int | None, snapshot: Snapshot, resume: ResumeState) -> None:
+        with self._transaction(snapshot.step, resume):
             for name, document in describe(model, seed).items():
-                writer._put_document(name, document)
+                self._put_document(name, document)
             if model.data is not None:
                 values = np.ascontiguousarray(model.data, np.float64).reshape(-1, 1).view(np.int64)
-                writer._put_blocks("data", 0, keyed_blocks(np.zeros(len(values), np.int64), values))
-            writer._put_checkpoint(snapshot)
-        return writer
+                self._put_blocks("data", 0, keyed_blocks(np.zeros(len(values), np.int64), values))
+            self._put_checkpoint(snapshot)
 
     @classmethod
     def extend(cls, trace: Trace, path: Path) -> "TraceWriter":
