@@ -16,7 +16,7 @@ from psystem.engine.kernel.match import searching, waiting
 from psystem.engine.kernel.support.faults import spend
 from psystem.engine.kernel.support.tables import mix
 from psystem.engine.kernel.tissue import arithmetic, bags, cells
-from psystem.model.syntax import Expression, Name, Wildcard
+from psystem.model.syntax import Binary, Expression, Name, Wildcard
 
 if TYPE_CHECKING:
     from psystem.engine.compiler.catalogue import Catalogue
@@ -32,6 +32,13 @@ class Check(NamedTuple):
     field: Operand | None = None
     order: int = -1
     """Among the parts of the guard."""
+
+    def equated_sides(self) -> list[tuple[Expression, Expression]]:
+        """The sides of a condition `a == b`, both ways round; for any other check, none."""
+        equation = self.expression
+        if self.field is None and isinstance(equation, Binary) and equation.operator == "==":
+            return [(equation.left, equation.right), (equation.right, equation.left)]
+        return []
 
 
 def mask_of(positions: Iterable[int]) -> int:

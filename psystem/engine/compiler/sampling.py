@@ -19,7 +19,7 @@ from psystem.engine.kernel.codes import KEYED_FIELDS, UNLIMITED
 from psystem.engine.kernel.match import searching
 from psystem.engine.kernel.support.tables import mix
 from psystem.engine.kernel.tissue import arithmetic, pools
-from psystem.model.syntax import Binary, Expression, Name, Range, Wildcard
+from psystem.model.syntax import Expression, Name, Range, Wildcard
 
 
 class Choice(NamedTuple):
@@ -109,15 +109,9 @@ class Sampling(Search):
         for check in self.checks:
             if check.field is not None and is_own(check.expression):
                 joins.append(Join(check.expression, check.field, None))
-            elif (
-                check.field is None
-                and isinstance(check.expression, Binary)
-                and check.expression.operator == "=="
-            ):
-                sides = check.expression.left, check.expression.right
-                for unknown, known in (sides, sides[::-1]):
-                    if is_own(unknown) and self.is_ready(known) and not self.names.has_loop(known):
-                        joins.append(Join(unknown, self.value(known), known))
+            for unknown, known in check.equated_sides():
+                if is_own(unknown) and self.is_ready(known) and not self.names.has_loop(known):
+                    joins.append(Join(unknown, self.value(known), known))
         return joins
 
     def _choose_member(self, goal: Goal, keys: Keys, label_keys: Keys | None, is_projection: bool) -> Operand:

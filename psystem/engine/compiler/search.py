@@ -21,7 +21,7 @@ from psystem.engine.compiler.solving import size_bound, solution, solve
 from psystem.engine.kernel.codes import LARGEST_TAME
 from psystem.engine.kernel.match import searching
 from psystem.engine.kernel.tissue import arithmetic, cells, rows, vectors
-from psystem.model.syntax import Binary, Counted, Expression, Name, Pattern, Range, Wildcard
+from psystem.model.syntax import Counted, Expression, Name, Pattern, Range, Wildcard
 
 if TYPE_CHECKING:
     from psystem.engine.compiler.catalogue import Catalogue
@@ -232,25 +232,19 @@ class Search(Patterns, ABC):
             if check.field is not None and (found := solution(self, check.expression, self._is_tame)):
                 solve(self, found, check.field, self.fail)
                 return True
-            if (
-                check.field is None
-                and isinstance(check.expression, Binary)
-                and check.expression.operator == "=="
-            ):
-                sides = check.expression.left, check.expression.right
-                for unknown, known in (sides, sides[::-1]):
-                    is_looked_up = isinstance(unknown, Name) and unknown.name in self.shape.always_bound
-                    if (
-                        is_looked_up
-                        and self.is_variable(unknown)
-                        and self.is_ready(known)
-                        and not self.names.has_loop(known)
-                    ):
-                        assert isinstance(unknown, Name)
-                        value = self.call(vectors.comparable, self.value(known))
-                        self.call(arithmetic.is_value, value, otherwise=self.fail)
-                        self.scope.variables[unknown.name], value.name = value, unknown.name
-                        return True
+            for unknown, known in check.equated_sides():
+                is_looked_up = isinstance(unknown, Name) and unknown.name in self.shape.always_bound
+                if (
+                    is_looked_up
+                    and self.is_variable(unknown)
+                    and self.is_ready(known)
+                    and not self.names.has_loop(known)
+                ):
+                    assert isinstance(unknown, Name)
+                    value = self.call(vectors.comparable, self.value(known))
+                    self.call(arithmetic.is_value, value, otherwise=self.fail)
+                    self.scope.variables[unknown.name], value.name = value, unknown.name
+                    return True
         return False
 
     def _can_bound(self, part: Range) -> bool:
