@@ -8,6 +8,7 @@ from tests.conftest import ROOT
 from tests.engine.test_same_computation import SHAPES
 
 CASES = ROOT / "tests" / "cases"
+ENDLESS = ("one-label", "two-labels")
 
 
 @pytest.mark.parametrize("path", SHAPES, ids=lambda path: path.stem)
@@ -15,7 +16,7 @@ def test_ten_times_the_size_is_at_most_fifteen_times_the_work(path):
     works = []
     for n in (600, 6000):
         simulator = Simulator(psystem.load(path, params={"n": n}).model, limits=psystem.Limits(threads=1))
-        simulator.advance(5 if "label" in path.stem and path.stem != "relabelled" else None)
+        simulator.advance(5 if path.stem in ENDLESS else None)
         works.append(simulator.effort)
     assert works[1] <= 15 * works[0]
 

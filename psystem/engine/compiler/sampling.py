@@ -122,6 +122,8 @@ class Sampling(Search):
         upper = None if label_keys is None else self.shape.sides[goal.side].upper
         label_fields = label.fields if label and label_keys is not None else ()
         joins = [] if is_projection else self._joins(self.names.bare((*goal.fields, *label_fields)))
+        picks_home = goal.side == HOME and (label_keys is not None or goal.use is Use.LABEL)
+        picks_lower_home = picks_home and self.shape.is_lower_in_turn and goal in self.shape.anchors
         source = self.catalogue.source(
             self.shape,
             fields=mask_of(keys),
@@ -131,6 +133,7 @@ class Sampling(Search):
             amount=1 if is_projection else goal.count or 1,
             is_taken=goal.use is Use.TAKE and not is_projection,
             needs=self.shape.needs[goal.side] if label or goal.use is Use.LABEL else 0,
+            picks_lower_home=picks_lower_home,
             key=(goal.fields, label_fields, tuple(join.expression for join in joins)) if joins else None,
         )
         keyed = [label_fields[position] for position in label_keys or () if position < KEYED_FIELDS]
@@ -178,7 +181,10 @@ class Sampling(Search):
         members = group(values)
         options = self._members(goal, members)
         pick = self._pick(options, bound)
-        return self.call(sampling.picked_member, members, pick, otherwise=self.fail)
+        member = self.call(sampling.picked_member, members, pick, otherwise=self.fail)
+        if picks_lower_home:
+            self.call(sampling.note_home_member, members, member)
+        return member
 
     def _is_cheap(self, field: Expression) -> bool:
         return self.is_ready(field) and not self.names.has_loop(field)

@@ -131,7 +131,7 @@ class Search(Patterns, ABC):
         if not is_earlier and not (goal in anchors and self.shape.model.semantics.mode == "sequential"):
             return None
         stamp = self.once(rows.stamp_of, self.anchor_row)
-        return stamp if is_earlier else self.once(searching.plus, stamp, 1)
+        return stamp if is_earlier else self.once(searching.no_newer_than, stamp)
 
     def read_label(self, side: int, cell: Operand) -> None:
         fields = self.shape.labels[side].fields

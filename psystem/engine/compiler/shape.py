@@ -91,9 +91,9 @@ class Shape:
         self.always_bound.update(map(child_variable, range(len(rule.children))))
         """The variables that have a value in every instance, since a row has it."""
         self.revisits = self._revisits()
-        self.keeps_anchor = bool(self.revisits) or (
-            rule.name in setting.outranked and model.semantics.priority == "strong"
-        )
+        may_be_held = rule.name in setting.outranked and model.semantics.priority == "strong"
+        self.keeps_anchor = bool(self.revisits) or may_be_held
+        self.is_lower_in_turn = may_be_held and model.semantics.mode == "sequential"
         self.needs = [self._needs(side, setting.splitting) for side in (HOME, OTHER)]
         self.needs += [0] * len(rule.children)
         self.awaited: dict[Goal, list[tuple[int, ...]]] = defaultdict(list)

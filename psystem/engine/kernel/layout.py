@@ -160,6 +160,7 @@ class Rule(Record, apart=True):
     home_kind: Kind  # if it has a rank and crosses cells: that of its first anchor,
     home_label: Kind  # and the label of the cells that hold those
     to_list: int  # candidates, in this step
+    last_homeless: int  # under `sequential`: the clock when an anchor last had too many homes to list
     pair_key: int  # a mask of the fields in which the objects of its `pair_plan` must agree
 
 
@@ -174,6 +175,7 @@ class Source(Record, apart=True):
     amount: int
     is_taken: int
     needs: int  # bits of Need
+    picks_lower_home: int  # under `sequential`: a row decides the home of a rule that others outrank
 
 
 class Synapse(Record, apart=True):
@@ -367,6 +369,7 @@ class Pool(Record):
     source: Source
     kind: Kind
     label: Kind
+    rank: int  # if its source picks a lower home: the name of the rules whose waiting rows it leaves out
     groups: Table = inline()
     pending: Buffer = inline()
     widest: int  # no group is larger
@@ -390,6 +393,7 @@ class Anchor(Record):
     cell: Cell
     kind: Kind
     stamp: int
+    takes_any_age: int  # a witness whose partners may be newer than it is
     draws: float
     reach: float
     fields: Words = inline(0)
@@ -538,6 +542,8 @@ class Sampling(Record, apart=True):
     share: float  # the chance with which this path stands for its instance
     round: int  # groups are only tidied between rounds
     has_found: int
+    home_pool: Pool  # if the home came with a row of a pool that has a `rank`,
+    home_row: Row  # and that row
 
 
 class Lottery(Record):
@@ -584,6 +590,7 @@ class Lane(Record, apart=True):
     row: Row
     instance: Instance
     key: Words
+    takes_any_age: int  # as its Anchor says
     next_plan: Plan  # to start again with
     gave_up: int  # that plan samples
     registers: Buffer  # for the interpreter: one of the next two
@@ -725,6 +732,8 @@ class Engine(Record, apart=True):
     agenda: Buffer = inline()  # Anchors
     agenda_tree: Buffer = inline()
     agenda_vacancies: Buffer = inline()
+    new_anchors: Buffer = inline()  # while they are put in order,
+    called_rows: Buffer = inline()  # and the same for a home's own witnesses
     homes_checked: int  # in this step, for whether a higher rule that reads other cells has ended
     refusals: int  # draws in this step that such a rule has outranked
     free_bins: Words = inline(FREE_BINS)

@@ -171,7 +171,7 @@ def _keep_house(engine: Engine) -> None:
         ask_host(lane, Request.REWRITE_PLANS, 0)
     if engine.fresh_lanes > 1 or not is_empty(lane.changes):
         _follow_all_changes(engine)
-    if engine.anchor_allowance < 0:
+    if engine.anchor_allowance + engine.rows < 0:
         forget_stale_anchors(lane)
     if engine.new_vectors > engine.vector_allowance and not engine.journal_words:
         collect_vectors(lane, engine)

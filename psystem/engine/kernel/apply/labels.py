@@ -6,7 +6,7 @@ field, so that plans look cells up as they do objects. Where cells nest, its par
 
 from psystem.engine.kernel.apply.delivery import deliver, remove, shrink_thin_bags
 from psystem.engine.kernel.apply.journal import record_change
-from psystem.engine.kernel.layout import Cell, Kind, Lane
+from psystem.engine.kernel.layout import Cell, Kind, Lane, Row
 from psystem.engine.kernel.support.memory import copy_words
 from psystem.engine.kernel.tissue.cells import bag_of, parent_of, parent_word, row_in
 from psystem.engine.kernel.tissue.stamps import restamp
@@ -20,6 +20,11 @@ def _row_fields(lane: Lane, cell: Cell, kind: Kind) -> Words:
     copy_words(lane.key, cell.fields, kind.arity - 1)
     lane.key[kind.arity - 1] = cell.address
     return lane.key
+
+
+@inlined
+def label_row(lane: Lane, cell: Cell) -> Row:
+    return row_in(lane, lane.engine.world, cell.label, _row_fields(lane, cell, cell.label))
 
 
 @compiled
@@ -51,7 +56,7 @@ def set_label(lane: Lane, cell: Cell, label: Kind, fields: Words) -> None:
     """Its row is fresh afterwards, even if the label is the same."""
     world = lane.engine.world
     if cell.label == label and same_words(cell.fields, fields, label.arity - 1):
-        restamp(lane, bag_of(world, label), row_in(lane, world, label, _row_fields(lane, cell, label)))
+        restamp(lane, bag_of(world, label), label_row(lane, cell))
         return
     if cell.label:
         remove_label(lane, cell)

@@ -18,7 +18,14 @@ from psystem.engine.kernel.support.plans import run_plan
 from psystem.engine.kernel.support.tables import look_up, sort_records, swap_words
 from psystem.engine.kernel.tissue.bags import first_row, has_key, next_row
 from psystem.engine.kernel.tissue.cells import warm_bag
-from psystem.engine.kernel.tissue.pools import is_current, member_at, member_words, ready_pool, warm_members
+from psystem.engine.kernel.tissue.pools import (
+    is_current,
+    is_in_play,
+    member_at,
+    member_words,
+    ready_pool,
+    warm_members,
+)
 from psystem.engine.kernel.tissue.rows import count_of
 from psystem.engine.native.machine import as_float, compiled, inlined, likely, operation, prefetch
 from psystem.engine.native.pointers import Words
@@ -107,7 +114,7 @@ def has_instance(lane: Lane, search: Search) -> bool:
 @inlined
 def _is_available(lane: Lane, pool: Pool, member: Member) -> bool:
     source = pool.source
-    if not (is_current(lane, pool, member) and is_open(lane, member.cell, source.needs)):
+    if not (is_in_play(lane, pool, member) and is_open(lane, member.cell, source.needs)):
         return False
     return (
         has_free_copies(member.row, source.amount)
@@ -227,6 +234,11 @@ def picked_member(lane: Lane, group: Group, pick: int) -> Member:
         return member
     group.misses += 1
     return Member(0)
+
+
+@operation
+def note_home_member(lane: Lane, group: Group, member: Member) -> None:
+    lane.sampling.home_pool, lane.sampling.home_row = group.pool, member.row
 
 
 @operation

@@ -120,6 +120,12 @@ def is_older(row: Row, stamp: int) -> bool:
 
 
 @operation
+def no_newer_than(lane: Lane, stamp: int) -> int:
+    """The limit for `is_older`, under `sequential`."""
+    return UNLIMITED if lane.takes_any_age else stamp + 1
+
+
+@operation
 def may_have_older(bag: Bag, stamp: int) -> bool:
     return bag.oldest < stamp
 

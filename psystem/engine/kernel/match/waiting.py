@@ -62,10 +62,15 @@ def file_anchor(lane: Lane, code: int, anchor: Anchor) -> None:
     lane.engine.anchor_allowance -= 1
 
 
+@inlined
+def first_filed(lane: Lane, code: int) -> Anchor:
+    """The head of the code's list, which is the latest to be filed, if any."""
+    return Anchor(look_up(lane.engine.waiting, code))
+
+
 @compiled
 def unfile_anchor(lane: Lane, code: int) -> Anchor:
-    """The last that was filed under the code, if any."""
-    anchor = Anchor(look_up(lane.engine.waiting, code))
+    anchor = first_filed(lane, code)
     if anchor:
         place(lane, lane.engine.waiting, code).value = anchor.next.address
     return anchor
@@ -117,7 +122,7 @@ def _without_stale(lane: Lane, anchor: Anchor) -> Anchor:
         anchor = following
     anchor = first
     while anchor:
-        if anchor.kind:
+        if anchor.kind and not anchor.trigger:
             row_of(lane, anchor).header &= ~CLAIMED
         anchor = anchor.next
     return first
@@ -125,7 +130,7 @@ def _without_stale(lane: Lane, anchor: Anchor) -> Anchor:
 
 @compiled
 def forget_stale_anchors(lane: Lane) -> None:
-    """Next time comes when as many more have been filed as are left."""
+    """Next time comes when as many more have been filed as are left, and one more for each row."""
     lane.engine.anchor_allowance = LEAST_ALLOWANCE
     for entry in each(Entry, lane.engine.waiting.entries):
         entry.value = _without_stale(lane, Anchor(entry.value)).address

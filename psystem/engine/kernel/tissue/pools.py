@@ -11,7 +11,7 @@ from psystem.engine.kernel.support.buffers import cut_to, discard, extend, is_em
 from psystem.engine.kernel.support.faults import spend
 from psystem.engine.kernel.support.memory import allocate_zeros, copy_words, free
 from psystem.engine.kernel.support.plans import run_plan
-from psystem.engine.kernel.support.tables import mix, place, sort_records
+from psystem.engine.kernel.support.tables import look_up, mix, place, sort_records
 from psystem.engine.kernel.tissue.bags import first_row, next_row
 from psystem.engine.kernel.tissue.cells import bag_of, cell_of_label, parent_of, row_stamped, warm
 from psystem.engine.kernel.tissue.indexes import extras_of
@@ -81,6 +81,21 @@ def is_current(lane: Lane, pool: Pool, member: Member) -> bool:
         if not pool.label or member.cell.label == pool.label:
             member.row = row_stamped(lane, holder, pool.kind, member.fields, member.stamp)
     return bool(member.row) and stamp_of(member.row) == member.stamp
+
+
+@inlined
+def aside_code(pool: Pool, cell: Cell, row: Row) -> int:
+    """Under which a row is filed while it waits for a higher rule to end. It then gets a new stamp."""
+    return mix(mix(mix(pool.rank, pool.kind.address), stamp_of(row)), row_code(cell, pool.kind, row))
+
+
+@inlined
+def is_in_play(lane: Lane, pool: Pool, member: Member) -> bool:
+    if not is_current(lane, pool, member):
+        return False
+    return likely(not pool.rank) or not look_up(
+        lane.engine.waiting, aside_code(pool, member.cell, member.row)
+    )
 
 
 @inlined
@@ -201,7 +216,7 @@ def _file_pending(lane: Lane, pool: Pool) -> None:
     for number in range(count):
         member = Member(start + number * words)
         warm_members(lane, pool, member, count - number)
-        if is_current(lane, pool, member):
+        if is_in_play(lane, pool, member):
             member.code = row_code(member.cell, pool.kind, member.row)
             keys[kept], keys[kept + 1], keys[kept + 2] = member.stamp, member.cell.id, member.address
             kept += 3
@@ -216,13 +231,14 @@ def _file_pending(lane: Lane, pool: Pool) -> None:
 @compiled
 def ready_pool(lane: Lane, source: Source, kind: Kind, label: Kind, bag: Bag) -> Pool:
     """That of the bag or, without one, that of all the cells with this kind of label."""
-    pool = kind.pools
+    pool, rank = kind.pools, lane.rule.name if source.picks_lower_home else 0
     if bag:
         pool = bag.extras.pools if bag.extras else Pool(0)
-    while pool and (pool.source != source or pool.label != label):
+    while pool and (pool.source != source or pool.label != label or pool.rank != rank):
         pool = pool.next
     if not pool:
         pool = _new_pool(lane, source, kind, label, bag)
+        pool.rank = rank
     if not is_empty(pool.pending):
         _file_pending(lane, pool)
     return pool
