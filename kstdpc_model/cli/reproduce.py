@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from kstdpc_model.reproduction import report
-from kstdpc_model.reproduction.datasets import BENCHMARKS, Benchmark, find_dataset
+from kstdpc_model.reproduction.datasets import BENCHMARKS, Benchmark, find_dataset, require_folder
 from kstdpc_model.reproduction.experiment import Results, run_experiment
 from kstdpc_model.reproduction.methods import FULL, METHODS, QUICK
 from psystem.cli.options import at_least, print_json
-from psystem.cli.outputs import holds_something
+from psystem.cli.outputs import check_folder, check_output, holds_something
 from psystem.data.reader import Dataset
 from psystem.errors import DataError, PSystemError
 from psystem.files import replacing, save
@@ -35,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
             f"--{name}", nargs="+", choices=keys, metavar="NAME", help=f"of {', '.join(keys)}"
         )
     parser.add_argument(
-        "--jobs", type=at_least(1), metavar="N", help="runs at once (default: one for each core)"
+        "-j", "--jobs", type=at_least(1), metavar="N", help="runs at once (default: one for each core)"
     )
     parser.add_argument(
         "-o",
@@ -46,7 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="for the tables, every run's scores and the figures (default: %(default)s)",
     )
     parser.add_argument(
-        "--page", type=Path, metavar="FILE", help="also renew the tables in this Markdown page"
+        "--page", type=Path, metavar="FILE", help="also put the tables in this Markdown page, or renew them"
     )
     parser.add_argument("--json", action="store_true", help="print every run's scores as JSON")
 
@@ -54,6 +54,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> int:
     datasets = _find_datasets(args.folder, args.datasets)
     if args.page:
+        check_output(args.page)
         _around_tables(args.page)
     _prepare_folder(args.output)
     methods = [method for method in METHODS if not args.methods or method.key in args.methods]
@@ -71,8 +72,7 @@ def execute(args: argparse.Namespace) -> int:
 
 
 def _find_datasets(folder: Path, keys: Sequence[str] | None) -> dict[Benchmark, Dataset]:
-    if not folder.is_dir():
-        raise DataError(f"there is no folder {folder}")
+    require_folder(folder)
     datasets, absent = {}, []
     for benchmark in BENCHMARKS:
         if not keys or benchmark.key in keys:
@@ -89,6 +89,7 @@ def _find_datasets(folder: Path, keys: Sequence[str] | None) -> dict[Benchmark, 
 
 def _prepare_folder(folder: Path) -> None:
     """A folder is ours if its tables.md is; in any other, no file may be replaced."""
+    check_folder(folder)
     tables = folder / "tables.md"
     names = ["tables.md", "runs.csv", *(f"{benchmark.key}.png" for benchmark in BENCHMARKS)]
     is_ours = holds_something(tables) and tables.read_bytes().startswith(BEGIN.strip().encode())
@@ -99,6 +100,8 @@ def _prepare_folder(folder: Path) -> None:
 
 def _around_tables(page: Path) -> tuple[bytes, bytes]:
     """What a page has before its tables, and after."""
+    if not holds_something(page):
+        return b"", b"\n"
     before, _, rest = page.read_bytes().partition(BEGIN.strip().encode())
     _, end, after = rest.partition(END.strip().encode())
     if not end:

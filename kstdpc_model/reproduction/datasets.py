@@ -39,6 +39,11 @@ BENCHMARKS = (
 )
 
 
+def require_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        raise DataError(f"there is no folder {folder}")
+
+
 def find_dataset(folder: Path, benchmark: Benchmark) -> Dataset:
     """The first file in the folder, or one level below, that has the dataset's name and its shape."""
     paths = [

@@ -22,6 +22,10 @@ from psystem.files import replacing
 from psystem.text.display import markdown_row
 
 NO_RESULT = "–"
+CAVEAT = (
+    "KST-DPC is reconstructed from the paper's prose. Here it assigns points through denser ones, where the\n"
+    "paper's Algorithm 1 assigns them to the nearest centre; `kstdpc verdict` compares the two."
+)
 
 
 def records(results: Results) -> list[dict[str, Any]]:
@@ -40,6 +44,7 @@ def records(results: Results) -> list[dict[str, Any]]:
 def overview(results: Results) -> str:
     sections = [
         "## The paper's results",
+        CAVEAT,
         _table(("dataset", "the paper", "measured", "verdict"), findings(results)),
         "## Accuracy at the best setting",
         _accuracy_table(results, results.best),

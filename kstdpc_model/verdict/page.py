@@ -1,4 +1,4 @@
-"""The verdict as a page: what the paper states, what is assumed here, and what was measured."""
+"""The verdict's measurements as a page of tables. docs/paper.md has the arguments behind them."""
 
 from collections.abc import Iterator, Sequence
 from textwrap import fill
@@ -26,7 +26,7 @@ from kstdpc_model.verdict.steps import (
 )
 from psystem.analysis.sweep import TOTAL
 from psystem.text.display import markdown_table
-from psystem.text.wording import counted, listing
+from psystem.text.wording import listing
 
 TITLE = "# The verdict on the paper's steps"
 MET, WIDE, MISSED = "met", "met, by a wide rule", "**not met**"
@@ -36,7 +36,6 @@ def write_page(steps: StepMeasurements, scores: Sequence[Scores]) -> str:
     sections = [
         [TITLE, _text(_SOURCE)],
         _finding(steps, scores),
-        _statements(),
         _stated(steps),
         _assumed(steps),
         _totals(steps),
@@ -52,7 +51,7 @@ def standing(steps: StepMeasurements, count: Count) -> str:
 
 _SOURCE = """The paper is Z. Jiang, X. Liu and M. Sun, "A Density Peak Clustering Algorithm Based on the
     K-Nearest Shannon Entropy and Tissue-Like P System", 2019. The copy used here has its prose, but not its
-    formulas, tables or figures. So the method is [reconstructed](kstdpc.md), and all the rules are this
+    formulas, tables or figures. So the method is reconstructed, and all the rules are this
     project's own. A count is *met* if these rules achieve it. Nothing here tests the authors' own rules or
     program."""
 
@@ -60,26 +59,17 @@ _SOURCE = """The paper is Z. Jiang, X. Liu and M. Sun, "A Density Peak Clusterin
 def _finding(steps: StepMeasurements, scores: Sequence[Scores]) -> Iterator[str]:
     yield "## The finding"
     met = "meets" if all(map(steps.meets, STATED)) else "does not meet"
-    first = scores[0]
-    if not _are_the_papers(scores):
+    yield f"As reconstructed, Algorithm 1 {met} the three step counts that the prose states."
+    if _are_the_papers(scores):
+        missed = [each.name for each in scores if not each.nearest.is_perfect]
+        reached = [each.name for each in scores if each.denser.is_perfect]
         yield _text(
-            f"""**Algorithm 1 {met} the three step counts that the prose states.** On {first.name}, its
-            assignment to the nearest centre takes {counted(first.nearest.assignment_steps, "step")} and
-            scores {first.nearest.accuracy:.2f}. A variant that assigns through denser points scores
-            {first.denser.accuracy:.2f}, and takes {counted(first.denser.assignment_steps, "step")}."""
+            f"""The paper reports an accuracy of 1.00 on these datasets. Algorithm 1, which assigns to the
+            nearest centre, misses that here on {_names(missed)}. A variant, in which each point joins the
+            cluster of its nearest denser point, reaches it on {_names(reached)}."""
         )
     else:
-        missed = [each.name for each in scores if not each.nearest.is_perfect]
-        cured = [each for each in scores if each.denser.is_perfect and each.name in missed]
-        costs = _names([f"{each.denser.assignment_steps:,}" for each in cured])
-        yield _text(
-            f"""**As reconstructed, Algorithm 1 {met} the three step counts that the prose states, but here it
-            misses the reported accuracy of 1.00 on {_names(missed)}.** Its assignment to the nearest centre
-            takes {counted(first.nearest.assignment_steps, "step")}, and scores {first.nearest.accuracy:.2f}
-            on {first.name}. **A variant that assigns through denser points reaches 1.00 on
-            {_names([each.name for each in cured])}, but its assignment takes {costs} steps.** In the variant,
-            each point joins the cluster of its nearest denser point."""
-        )
+        yield "Without `--data`, these accuracies say nothing of the paper's scores."
     columns = ("accuracy", "steps to assign", "all steps", "density, k")
     yield markdown_table(
         ["data", "assignment", *columns],
@@ -91,10 +81,8 @@ def _finding(steps: StepMeasurements, scores: Sequence[Scores]) -> Iterator[str]
     )
     enclosed = [f"{each.enclosed:,} in {each.name}" for each in scores if each.enclosed]
     yield _text(
-        f"""The scores rest on the reconstruction, but one argument does not. The points nearest to one
-        centre, by Euclidean distance, lie in a convex region. So no choice of centres, one for each class,
-        gets every point right if a point lies within the convex hull of another class. There are such points:
-        {_names(enclosed)}."""
+        f"""Points within the convex hull of another class: {_names(enclosed)}. Where there is one, no choice
+        of one centre for each class gets every point right by the nearest centre."""
     )
 
 
@@ -102,37 +90,11 @@ def _score_cells(score: Score) -> list[object]:
     return [f"{score.accuracy:.4f}", score.assignment_steps, score.steps, "{}, {}".format(*score.setting)]
 
 
-def _statements() -> Iterator[str]:
-    yield "## What the paper states"
-    statements = [
-        ("3.2; Algorithm 1, Step 8", "Each point that is not a centre goes to the nearest centre."),
-        (
-            "3.3",
-            "Generating the densities (not the final density) takes 1 step, as does the final clustering.",
-        ),
-        ("3.3", "One more quantity takes 1 step. Its symbol is lost; by its place in the list it is γ."),
-        ("3.3", "Four other counts and the total are given as formulas, which this copy has lost."),
-        ("3.3", "The total time complexity is lower than that of DPC-KNN."),
-        ("4.2", "The number of neighbours, k here, is a percentage of the points, tuned for each dataset."),
-        ("4.2", f"Accuracy and NMI are 1.00 on {listing(list(BEST_SETTINGS))}."),
-    ]
-    yield markdown_table(["section", "statement"], statements)
-    yield _text(
-        """The prose does not say that KST-DPC assigns through denser points, and gives no step count for
-        that. Section 4.2 mentions that in DPC a denser point's wrong cluster can pass to other points, to
-        explain the errors of other methods. Section 3.3 names no separate count for finding the neighbours,
-        normalising or dividing. The prose of section 2.2 has each evolution, send-in, send-out and division
-        rule rewrite or move one object (the formal forms are lost), and does not say how one step gathers the
-        distances that a density needs."""
-    )
-
-
 def _stated(steps: StepMeasurements) -> Iterator[str]:
     yield "## The stated counts"
     yield _text(
-        f"""`{LITERAL}` is Algorithm 1 as rules, with [some additions](kstdpc.md#what-had-to-be-added) to the
-        kinds that the paper describes. A rule is *wide* if the number of objects that one application reads
-        grows with n, k or the clusters."""
+        f"""`{LITERAL}` is Algorithm 1 as rules. A rule is *wide* if the number of objects that one
+        application reads grows with n, k or the clusters."""
     )
     rows = []
     for count in STATED:
@@ -144,22 +106,13 @@ def _stated(steps: StepMeasurements) -> Iterator[str]:
             ["… objects read at once", "", *(widest_read(trial, count.phase) for trial in trials), ""]
         )
     yield markdown_table(["steps for", "stated", *_header(steps), "verdict"], rows)
-    yield _text(
-        """The first count is read as that of the local density, before it is normalised. As reconstructed,
-        that adds n distances, or k with `density=neighbours`, so one step needs a wide rule. The rule that
-        assigns here reads a distance to every centre. Each of the three steps starts with its inputs in
-        place: finding the neighbours, scaling ρ and δ, and telling every cell the centres take steps of their
-        own, which the totals below include."""
-    )
 
 
 def _assumed(steps: StepMeasurements) -> Iterator[str]:
     yield "## The assumed counts"
     yield _text(
-        """These stand in for the four lost counts, and are not taken from the paper; that the third concerns
-        δ is also inferred from its place. The rules of `kstdpc` were written to meet them, which shows only
-        that they can be achieved. The paper's total, and its comparison with DPC-KNN, cannot be checked from
-        the prose."""
+        """These stand in for the four lost counts, and are not taken from the paper. The rules of `kstdpc`
+        were written to meet them, which shows only that they can be achieved."""
     )
     yield markdown_table(
         ["steps for", "assumed", *_header(steps), "achieved"],
@@ -179,17 +132,9 @@ def _totals(steps: StepMeasurements) -> Iterator[str]:
     reads = steps.bounded_width
     yield "## The measured totals"
     yield _text(
-        f"""These count every step. `{LITERAL}` and `kstdpc` have wide rules. `{BOUNDED}` is this project's
-        design for few steps, and no application in it read or wrote more than {reads} objects. By their
-        construction, for a fixed number of clusters:"""
-    )
-    yield markdown_table(
-        ["model", "fixed k", "k a share of n"],
-        [
-            (f"`{LITERAL}`", "Θ(n)", "Θ(n)"),
-            ("`kstdpc`", "Θ(n)", "O(n log n)"),
-            (f"`{BOUNDED}`", "Θ(log n)", "O(log² n)"),
-        ],
+        f"""These count every step. `{LITERAL}` and `kstdpc` have wide rules, but no application in
+        `{BOUNDED}` read or wrote more than {reads} objects. The lower bound is the least number of steps in
+        which such applications can compute one value from all n points."""
     )
     for heading, k in ((f"k = {FIXED_K}", FIXED_K), (f"k = {K_PERCENT}% of n", SHARE_K)):
         runs = {
@@ -198,13 +143,6 @@ def _totals(steps: StepMeasurements) -> Iterator[str]:
         rows = [[name, *(t.counts[TOTAL] for t in trials)] for name, trials in runs.items()]
         rows.append([f"lower bound for {reads} objects", *(least_steps(n, reads) for n in steps.sizes)])
         yield markdown_table([heading, *_header(steps)], rows)
-    yield _text(
-        f"""**The lower bound.** Let each initial object hold at most one point, and let numbers pass only
-        through the fields of objects. If an application reads at most w objects, then after t steps a field
-        has been computed from at most wᵗ points. A normalised density, as reconstructed, depends on all n, so
-        it needs ⌈log n / log w⌉ steps. For a fixed k and number of clusters, `{BOUNDED}` is within a constant
-        factor of that, though a large one."""
-    )
 
 
 def _work(steps: StepMeasurements) -> Iterator[str]:
@@ -230,34 +168,23 @@ def _work(steps: StepMeasurements) -> Iterator[str]:
             ["… most objects at once", *(report["peak_objects"] for report in reports)],
         ]
     yield markdown_table(["", *_header(steps)], rows)
-    yield _text(
-        """The charged depth makes each step cost ⌈log₂⌉ of its widest application. Any number of applications
-        may read one promoter in the same step, and all three models use that."""
-    )
+    yield "The charged depth makes each step cost ⌈log₂⌉ of its widest application."
 
 
 def _method(steps: StepMeasurements, scores: Sequence[Scores]) -> Iterator[str]:
     yield "## How it is measured"
     varied = ", ".join(f"{name} = {' and '.join(map(str, values))}" for name, values in VARIED.items())
     yield _text(
-        f"""`kstdpc verdict --data FOLDER -o docs/verdict.md` runs the models and writes this page. The
-        figures are counts, not times. The tables by n use {CLUSTERS} generated Gaussian blobs in two
+        f"""The figures are counts, not times. The tables by n use {CLUSTERS} generated Gaussian blobs in two
         dimensions, {CLUSTERS} clusters and `density=all`, with k = {FIXED_K} and the nearest centre unless
         they say otherwise. The verdicts also cover the runs with k = {K_PERCENT}% of n, and
         {len(steps.varied[LITERAL])} runs at n = {steps.sizes[0]} with {varied}."""
     )
+    yield f"The accuracies come from `{LITERAL}`, given unscaled data and the true number of clusters."
     if _are_the_papers(scores):
         yield _text(
-            f"""The accuracies come from `{LITERAL}`, given unscaled data and the true number of clusters.
-            That is set apart from k, though the paper writes K for both. Each assignment runs at its own best
-            setting, found by a direct computation over both densities and every k up to 249 (59 on D31).
-            [Reproduction](reproduction.md) credits the datasets, says how to lay out FOLDER, and has the
-            paper's other results."""
-        )
-    else:
-        yield _text(
-            f"""Without `--data`, the accuracies come from `{LITERAL}` on generated spirals, and say nothing
-            of the paper's scores."""
+            """Each assignment runs at its own best setting, found by a direct computation over both densities
+            and every k up to 249 (59 on D31)."""
         )
 
 

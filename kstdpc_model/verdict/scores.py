@@ -1,13 +1,14 @@
 """The accuracy and the steps of the two assignments, on data for which the paper reports 1.00."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from kstdpc_model.metrics import agreement
-from kstdpc_model.reproduction.datasets import BENCHMARKS, find_dataset
+from kstdpc_model.reproduction.datasets import BENCHMARKS, find_dataset, require_folder
 from kstdpc_model.reproduction.paper import TOLERANCE
 from kstdpc_model.samples import sample
 from kstdpc_model.verdict.steps import DENSER, LITERAL, NEAREST, Runner, finish
@@ -58,8 +59,7 @@ def find_cases(folder: Path | None) -> list[Case]:
     """The paper's four datasets from the folder; without one, generated spirals."""
     if folder is None:
         return [Case("generated spirals", *sample("spirals", 312, 3), DEFAULT_SETTINGS)]
-    if not folder.is_dir():
-        raise DataError(f"there is no folder {folder}")
+    require_folder(folder)
     cases = []
     for name, settings in BEST_SETTINGS.items():
         try:
@@ -84,12 +84,13 @@ def measure_scores(case: Case, run: Runner) -> Scores:
 
 def enclosed_points(points: np.ndarray, truth: np.ndarray) -> int:
     """Those in the convex hull of another class. If there is one, no centres give the classes by nearness."""
-    from scipy.spatial import Delaunay
+    from scipy.spatial import Delaunay, QhullError
 
-    inside = [
-        (Delaunay(points[truth == each]).find_simplex(points) >= 0) & (truth != each) for each in set(truth)
-    ]
-    return int(np.any(inside, axis=0).sum())
+    enclosed = np.zeros(len(points), bool)
+    for each in set(truth):
+        with suppress(QhullError):  # a class on one line encloses no area
+            enclosed |= (Delaunay(points[truth == each]).find_simplex(points) >= 0) & (truth != each)
+    return int(enclosed.sum())
 
 
 def _labels(trial: Trial, size: int) -> list[int]:

@@ -11,7 +11,7 @@ from kstdpc_model.verdict.steps import ASSUMED, LITERAL, STATED, least_steps, me
 from tests.conftest import ROOT
 from tests.kstdpc import direct
 
-PUBLISHED = (ROOT / "docs" / "verdict.md").read_text(encoding="utf-8")
+MANUAL = " ".join((ROOT / "docs" / "paper.md").read_text(encoding="utf-8").split())
 
 
 def run(sweep):
@@ -21,11 +21,6 @@ def run(sweep):
 @pytest.fixture(scope="module")
 def steps():
     return measure_steps([32, 64], run)
-
-
-def rows(page, first_heading, last_heading):
-    section = page.partition(first_heading)[2].partition(last_heading)[0]
-    return [line.split(" | ") for line in section.splitlines() if line.startswith("|") and "---" not in line]
 
 
 def test_each_stated_count_gets_its_verdict(steps):
@@ -41,24 +36,17 @@ def test_a_count_that_one_run_exceeds_is_not_met(steps):
     assert "does not meet" in write_page(changed, [measure_scores(find_cases(None)[0], run)])
 
 
-def test_the_page_in_the_docs_has_todays_steps(steps):
-    page = write_page(steps, [measure_scores(find_cases(None)[0], run)])
-    ours, published = (rows(text, "## The stated", "## How it is") for text in (page, PUBLISHED))
-    assert len(ours) == len(published) > 40
-    for row, full in zip(ours, published, strict=True):
-        measured = [cell.rstrip(" |") for cell in row]
-        whole = [cell.rstrip(" |") for cell in full]
-        assert measured in (whole[: len(row)], [*whole[: len(row) - 1], whole[-1]])
-
-
-def test_the_page_in_the_docs_has_todays_scores(steps, datasets):
-    scores = [measure_scores(case, run) for case in find_cases(datasets / "paper")[:2]]
-    ours, published = (
-        rows(text, "## The finding", "## What") for text in (write_page(steps, scores), PUBLISHED)
-    )
-    assert ours == published[:5]
-    assert "216 in Spiral" in " ".join(PUBLISHED.split())
-    assert scores[0].enclosed == 216
+def test_the_manual_has_todays_finding(steps, datasets):
+    spiral, jain, aggregation = scores = [
+        measure_scores(case, run) for case in find_cases(datasets / "paper")[:3]
+    ]
+    assert f"scores {spiral.nearest.accuracy:.2f} on Spiral" in MANUAL
+    assert "takes {}, {} and {} steps".format(*(each.denser.assignment_steps for each in scores)) in MANUAL
+    assert f"Spiral has {spiral.enclosed} such points" in MANUAL
+    assert (jain.enclosed > 0, aggregation.enclosed) == (True, 0)
+    page = " ".join(write_page(steps, scores).split())
+    assert "misses that here on Spiral, Jain and Aggregation" in page
+    assert "reaches it on Spiral, Jain and Aggregation" in page
 
 
 def test_no_other_setting_serves_the_nearest_centre_better_on_spiral(datasets):
@@ -73,6 +61,11 @@ def test_no_other_setting_serves_the_nearest_centre_better_on_spiral(datasets):
 
 def test_points_within_the_hull_of_another_class_are_counted():
     points = np.array([[0, 0], [4, 0], [0, 4], [1, 1], [9, 1], [9, 2]], float)
+    assert enclosed_points(points, np.array([0, 0, 0, 1, 1, 1])) == 1
+
+
+def test_a_class_on_one_line_encloses_nothing():
+    points = np.array([[0, 0], [4, 0], [0, 4], [1, 1], [5, 5], [9, 9]], float)
     assert enclosed_points(points, np.array([0, 0, 0, 1, 1, 1])) == 1
 
 
