@@ -19,7 +19,7 @@ from psystem.limits import Limits
 from psystem.model.model import Model
 from psystem.model.spike_trains import SpikeTrains
 from psystem.model.syntax import Binary, Call, Expression, Name, Text
-from psystem.model.tree import names_in
+from psystem.model.tree import conjuncts, names_in
 from psystem.run.run import Run
 
 Setting = Mapping[str, int | float | str]
@@ -240,14 +240,12 @@ def _claimed(model: Model, report: Mapping[str, Any]) -> Iterator[tuple[str, flo
 
 def comparisons(claim: Expression) -> Iterator[tuple[str, Expression]]:
     """Each count that the claim equates with something or bounds from above, and that something."""
-    match claim:
-        case Binary("and", left, right):
-            yield from comparisons(left)
-            yield from comparisons(right)
-        case Binary("==" | "<=" | "<", count, bound) if name := _count_name(count):
-            yield name, bound
-        case Binary("==" | ">=" | ">", bound, count) if name := _count_name(count):
-            yield name, bound
+    for part in conjuncts(claim):
+        match part:
+            case Binary("==" | "<=" | "<", count, bound) if name := _count_name(count):
+                yield name, bound
+            case Binary("==" | ">=" | ">", bound, count) if name := _count_name(count):
+                yield name, bound
 
 
 def _count_name(expression: Expression) -> str | None:

@@ -1,7 +1,7 @@
 """A regular expression over one letter -> the counts that it matches -> a guard on count(a)."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 from math import gcd
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from psystem.errors import LimitError, ModelError, Span
 from psystem.model.syntax import Binary, Count, Expression, Number, Pattern
 from psystem.model.terms import MAX_COMPUTED_COUNT
+from psystem.model.tree import any_of
 from psystem.text.wording import shortened
 
 LONGEST_EXPRESSION = 1000
@@ -163,9 +164,3 @@ def _test(count: Count, progression: Progression) -> Expression:
         return Binary(">=" if period else "==", count, Number(first))
     in_step = Binary("==", Binary("%", count, Number(period)), Number(first % period))
     return in_step if first < period else Binary("and", Binary(">=", count, Number(first)), in_step)
-
-
-def any_of(tests: Sequence[Expression]) -> Expression:
-    """As a balanced tree, which stays shallow."""
-    half = (len(tests) + 1) // 2
-    return Binary("or", any_of(tests[:half]), any_of(tests[half:])) if tests[1:] else tests[0]

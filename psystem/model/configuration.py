@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from psystem.model.cell_tree import children_of
 from psystem.model.overview import overview
 from psystem.model.terms import Multiset, Term, in_order
 from psystem.text.display import Display
@@ -75,8 +76,6 @@ class Configuration:
 
 def cells_by_parent(configuration: Configuration) -> defaultdict[int, list[Cell]]:
     """By the parent's id. A cell whose parent is not in the configuration lies in the environment."""
-    present, inside = {cell.id for cell in configuration.cells}, defaultdict(list)
-    for cell in configuration.cells:
-        parent = configuration.parents.get(cell.id, ENVIRONMENT_ID)
-        inside[parent if parent in present else ENVIRONMENT_ID].append(cell)
-    return inside
+    cells = {cell.id: cell for cell in configuration.cells}
+    children = children_of(cells, configuration.parents)
+    return defaultdict(list, {parent: [cells[child] for child in ids] for parent, ids in children.items()})

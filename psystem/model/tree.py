@@ -61,6 +61,20 @@ def slot_of(expression: Expression) -> tuple[Expression, list[Expression]]:
     return expression, indices
 
 
+def conjuncts(condition: Expression | None) -> Iterator[Expression]:
+    if isinstance(condition, syntax.Binary) and condition.operator == "and":
+        yield from conjuncts(condition.left)
+        yield from conjuncts(condition.right)
+    elif condition is not None:
+        yield condition
+
+
+def any_of(tests: Sequence[Expression]) -> Expression:
+    """As a balanced tree, which stays shallow."""
+    half = (len(tests) + 1) // 2
+    return syntax.Binary("or", any_of(tests[:half]), any_of(tests[half:])) if tests[1:] else tests[0]
+
+
 def counted_in(terms: Terms) -> list[Counted]:
     """The terms, with every `each` opened."""
     return [term for item in terms for term in (item.terms if isinstance(item, Each) else (item,))]

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
-TOP = 0
+from psystem.model.cell_tree import TOP, CellTree
 
 
 class TreeRow(NamedTuple):
@@ -16,31 +16,6 @@ class TreeRow(NamedTuple):
     hidden: int = 0
 
 
-def _children_of(cells: Sequence[int], parents: Mapping[int, int]) -> dict[int, list[int]]:
-    """Under TOP are those whose parent is not among the cells."""
-    known, children = set(cells), defaultdict(list)
-    for cell in cells:
-        children[parents[cell] if parents.get(cell) in known else TOP].append(cell)
-    return children
-
-
-def _outside_in(children: Mapping[int, Sequence[int]]) -> list[int]:
-    order = list(children.get(TOP, ()))
-    for cell in order:
-        order += children.get(cell, ())
-    return order
-
-
-def _subtree_kinds(kinds: Mapping[int, Hashable], children: Mapping[int, Sequence[int]]) -> dict[int, int]:
-    """A number that two cells share if they are of one kind, and so is all that lies in them."""
-    numbers: dict[Hashable, int] = {}
-    found: dict[int, int] = {}
-    for cell in reversed(_outside_in(children)):
-        inner = sorted(found[child] for child in children.get(cell, ()))
-        found[cell] = numbers.setdefault((kinds[cell], *inner), len(numbers))
-    return found
-
-
 def tree_rows(
     kinds: Mapping[int, Hashable],
     families: Mapping[int, Hashable],
@@ -48,9 +23,9 @@ def tree_rows(
     most: int | None,
 ) -> Iterator[TreeRow]:
     """At most `most` rows of cells, for which the families of siblings take turns."""
-    children = _children_of(list(kinds), parents)
-    alike, sizes = _subtree_kinds(kinds, children), dict.fromkeys(kinds, 1)
-    for cell in reversed(_outside_in(children)):
+    tree = CellTree(kinds, parents, kinds.__getitem__)
+    children, sizes = tree.children, dict.fromkeys(kinds, 1)
+    for cell in reversed(tree.inside([TOP])):
         sizes[cell] += sum(sizes[child] for child in children.get(cell, ()))
 
     inside: dict[int, list[list[int]]] = {}
@@ -61,7 +36,7 @@ def tree_rows(
         turn, depth, _, ids = heapq.heappop(queue)
         groups = defaultdict(list)
         for child in sorted(child for cell in ids for child in children.get(cell, ())):
-            groups[alike[child], None if ids != [TOP] else parents.get(child)].append(child)
+            groups[tree.kind(child), None if ids != [TOP] else parents.get(child)].append(child)
         inside[ids[0]] = list(groups.values())
         turns: Counter[Hashable] = Counter()
         for group in groups.values():

@@ -94,14 +94,6 @@ def _counts_many(rule: Rule) -> bool:
     return any(isinstance(field, Wildcard) for pattern in patterns for field in pattern.fields)
 
 
-def _takes_and_makes_only_names(rule: Rule) -> bool:
-    """Like most rules of a long file, which so need no closer look."""
-    for item in object_terms(rule):
-        if isinstance(item, Each) or item.count or item.pattern.fields:
-            return False
-    return not (rule.guard or rule.weight or rule.lets or rule.state or rule.creates or rule.relatives)
-
-
 def _computes(rule: Rule) -> bool:
     """A `for` index computes nothing at run time: it only abbreviates a list of rules."""
     return len(rule.variables) > len(rule.ranges) + len(rule.children)
@@ -112,7 +104,7 @@ def model_class(model: Model) -> ModelClass:
     alike = {
         tuple(map(id, _SUBSTANCE(rule))) if rule.guard or rule.sends else id(rule): rule
         for rule in model.rules
-        if rule.cell_state or not _takes_and_makes_only_names(rule)
+        if rule.cell_state or not is_ground_rule(rule)
     }
     delayed = _delayed_counts(alike.values())
     if any(_is_wide(rule, delayed) for rule in alike.values()):

@@ -1,13 +1,12 @@
 """What the names in one rule's expressions stand for."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
 from psystem.errors import PSystemError
 from psystem.language.evaluation.evaluator import Evaluator
 from psystem.model.model import Param, Rule
 from psystem.model.record import record
 from psystem.model.syntax import (
-    Binary,
     Count,
     Counted,
     Each,
@@ -126,11 +125,3 @@ class Names:
         return {
             field.name for field in fields if isinstance(field, Name) and field.name in self.rule.variables
         }
-
-
-def conjuncts(condition: Expression | None) -> Iterator[Expression]:
-    if isinstance(condition, Binary) and condition.operator == "and":
-        yield from conjuncts(condition.left)
-        yield from conjuncts(condition.right)
-    elif condition is not None:
-        yield condition

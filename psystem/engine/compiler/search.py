@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from psystem.engine.compiler import inhibitors, slots
 from psystem.engine.compiler.goals import Goal, Use, child_goal, label_goal, label_key, may_overlap
-from psystem.engine.compiler.names import conjuncts
 from psystem.engine.compiler.patterns import Check, Keys, Patterns
 from psystem.engine.compiler.plan import Constant, Label, Operand, literal
 from psystem.engine.compiler.shape import Shape
@@ -24,6 +23,7 @@ from psystem.engine.kernel.match import searching
 from psystem.engine.kernel.tissue import arithmetic, cells, rows, vectors
 from psystem.model.model import child_variable
 from psystem.model.syntax import Counted, Expression, Name, Pattern, Range, Wildcard
+from psystem.model.tree import conjuncts
 
 if TYPE_CHECKING:
     from psystem.engine.compiler.catalogue import Catalogue

@@ -17,7 +17,7 @@ from psystem.engine.compiler.goals import (
     label_key,
     object_key,
 )
-from psystem.engine.compiler.names import Names, RuleConstant, conjuncts
+from psystem.engine.compiler.names import Names, RuleConstant
 from psystem.engine.compiler.shapes import Member, template
 from psystem.engine.compiler.sides import (
     ANY_LABEL,
@@ -34,7 +34,7 @@ from psystem.language.evaluation.evaluator import Evaluator
 from psystem.model.model import Model, Rule, child_variable
 from psystem.model.syntax import Count, Counted, Each, Expression, Name, Terms, Wildcard
 from psystem.model.terms import Head
-from psystem.model.tree import is_ground_rule, rule_parts, walk
+from psystem.model.tree import conjuncts, is_ground_rule, rule_parts, walk
 
 
 class Inhibition(NamedTuple):

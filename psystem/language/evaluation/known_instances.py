@@ -1,6 +1,7 @@
 """What can be told of a rule's instances before any object is matched."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,8 +10,9 @@ from psystem.language.evaluation.closures import Bindings, at_most
 from psystem.language.evaluation.evaluator import NO_BINDINGS, Evaluator
 from psystem.limits import Limits
 from psystem.model.model import Param, Rule
-from psystem.model.syntax import Binary, Expression, Name, Number, Pattern, Range
+from psystem.model.syntax import Expression, Name, Number, Pattern, Range
 from psystem.model.terms import Term, Value, bare_tuple
+from psystem.model.tree import conjuncts
 
 SAMPLE = 2000
 """How many values of a family's indices are tried; the engine meets the others when it runs."""
@@ -92,12 +94,11 @@ class Preview:
             return None
 
     def _is_false(self, guard: Expression | None, bindings: Bindings) -> bool:
-        if isinstance(guard, Binary) and guard.operator == "and":
-            return self._is_false(guard.left, bindings) or self._is_false(guard.right, bindings)
-        try:
-            return guard is not None and not self.evaluator.truth(guard, bindings)
-        except PSystemError:
-            return False
+        for test in conjuncts(guard):
+            with suppress(PSystemError):  # it depends on the configuration
+                if not self.evaluator.truth(test, bindings):
+                    return True
+        return False
 
     def _sample(self) -> Iterator[Bindings | None]:
         """The first members of the family, then None if there may be more."""

@@ -1,7 +1,5 @@
 """P-Lingua's rules for one membrane, its parent and its children: u [v [w]'k]'h --> u' [v' [w']'k]'h."""
 
-from functools import reduce
-
 from psystem.errors import ModelError
 from psystem.language.plingua.draft import Draft
 from psystem.language.plingua.symbolic import Symbolic, node
@@ -9,6 +7,7 @@ from psystem.language.plingua.tissue_rules import Keys
 from psystem.language.plingua.written import Item, Region, WrittenRule
 from psystem.model.model import CellState, NewCell, Relative
 from psystem.model.syntax import Binary, Expression
+from psystem.model.tree import any_of
 
 
 def membrane_rule(draft: Draft, written: WrittenRule, is_gated: bool) -> Keys:
@@ -87,4 +86,4 @@ def outside_skin(draft: Draft, written: WrittenRule, keys: Keys) -> Keys | None:
     if not tests:
         draft.tissue.warn("the skin never divides or dissolves, so this rule is left out", written.span)
         return None
-    return keys | {"guard": reduce(lambda one, other: Binary("or", one, other), tests)}
+    return keys | {"guard": any_of(tests)}

@@ -10,12 +10,12 @@ from psystem.language.evaluation.evaluator import NO_BINDINGS, Evaluator
 from psystem.language.plingua.draft import Draft
 from psystem.language.plingua.symbolic import Symbolic, node
 from psystem.language.plingua.written import Bag, Item, WrittenRule
-from psystem.language.spike_counts import any_of, regex_guard
+from psystem.language.spike_counts import regex_guard
 from psystem.language.spiking import ONE, SPIKE, ZERO, Neurons, exactly, refuse_long_train
 from psystem.model.model import CellFamily, Model, Rule, SynapseFamily
 from psystem.model.syntax import Binary, Conditional, Counted, Expression, Number, Pattern, Vector
 from psystem.model.terms import ENVIRONMENT, Head, Term, Value
-from psystem.model.tree import counted_in, is_ground
+from psystem.model.tree import any_of, counted_in, is_ground
 
 ANTISPIKE = "_a"
 

@@ -1,7 +1,7 @@
 """What a picture shows: a box for each cell, or for many together, and the lines between the boxes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import product
@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from psystem.language.evaluation.known_instances import Sketch
 from psystem.language.notation.printer import format_terms
+from psystem.model.cell_tree import CellTree
 from psystem.model.configuration import Cell, Configuration
 from psystem.model.model import Model
 from psystem.model.terms import Head, Multiset, Term, in_order
@@ -21,7 +22,6 @@ from psystem.view.export.label_graph import (
     communication_edges,
     many,
 )
-from psystem.view.notebook.cell_tree import CellTree
 from psystem.view.page.cargo import brief
 
 MOST_BOXES = 24
@@ -47,24 +47,29 @@ def boxes_of(configuration: Configuration, model: Model | None) -> list[Box]:
     """The environment's comes first, whether or not it is worth drawing, and each before those inside it."""
     endless = [f"{format_terms((item,))}^∞" for item in model.unlimited.written] if model else []
     boxes = [Box(OUTSIDE, [0], _written(configuration.environment) + endless)]
-    tree, levels = CellTree(configuration), [0]
+    by_id, states = {cell.id: cell for cell in configuration.cells}, configuration.states
+
+    def own_kind(cell: int) -> Hashable:
+        return by_id[cell].label, states.get(cell), frozenset(by_id[cell].objects.items())
+
+    tree, levels = CellTree(by_id, configuration.parents, own_kind), [0]
     for number, box in enumerate(boxes):  # which grows
         if not box.is_exact:
             continue
         inner, room = tree.children.get(box.ids[0], []), MOST_BOXES + 1 - len(boxes)
         if inner and (room < 1 or levels[number] == MOST_LEVELS):
-            boxes[number] = _with_hidden(box, tree.inside(box.ids[:1]))
+            boxes[number] = _with_hidden(box, len(tree.inside(box.ids[:1])))
             continue
         families: dict[Head, list[Cell]] = defaultdict(list)
         for cell in inner:
-            families[cell.label.head].append(cell)
-        found = [box for cells in families.values() for box in _family_boxes(cells, tree)]
+            families[by_id[cell].label.head].append(by_id[cell])
+        found = [box for cells in families.values() for box in _family_boxes(cells, tree, states)]
         if len(found) > room:
             rest = [cell for box in found[room - 1 :] for cell in box.ids]
             remark = counted(len(rest), "cell")
             found[room - 1 :] = [Box(LabelNode("others"), rest, ["…"], remark, is_exact=False)]
         for each in found:
-            hidden = 0 if each.is_exact else tree.inside(each.ids)
+            hidden = 0 if each.is_exact else len(tree.inside(each.ids))
             boxes.append(_with_hidden(each, hidden)._replace(parent=number))
             levels.append(levels[number] + 1)
     return boxes
@@ -75,7 +80,7 @@ def _with_hidden(box: Box, cells: int) -> Box:
     return box._replace(remark=remark) if cells else box
 
 
-def _family_boxes(cells: list[Cell], tree: CellTree) -> Iterator[Box]:
+def _family_boxes(cells: list[Cell], tree: CellTree, states: Mapping[int, Term]) -> Iterator[Box]:
     """Equal cells share a box. So do all those whose labels have one shape, if there are many kinds."""
     alike: dict[int, list[Cell]] = defaultdict(list)
     for cell in cells:
@@ -90,7 +95,7 @@ def _family_boxes(cells: list[Cell], tree: CellTree) -> Iterator[Box]:
         remark = f"{len(ids):,} cells, each" if ids[1:] else f"id {first}" * (bearers[label] > 1)
         # What tells the cells apart comes first, since the rest may not fit.
         written = _written(dict(objects.items() - shared)) + _written(dict(shared))
-        yield Box(LabelNode(*label), ids, written, remark, tree.states.get(first))
+        yield Box(LabelNode(*label), ids, written, remark, states.get(first))
 
 
 def _summed_box(cells: list[Cell]) -> Box:

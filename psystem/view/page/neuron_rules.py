@@ -13,7 +13,7 @@ from psystem.language.evaluation.evaluator import Evaluator
 from psystem.model.model import Model, Rule
 from psystem.model.syntax import Binary, Count, Counted, Expression, Number, Unary, Wildcard
 from psystem.model.terms import Head, Term
-from psystem.model.tree import names_in, rule_parts, walk
+from psystem.model.tree import conjuncts, names_in, rule_parts, walk
 from psystem.view.export.neuron_form import Firing, NeuronForm, beyond_exactness
 from psystem.view.export.regular import plain_firing, written_condition
 from psystem.view.page.cargo import EFFORT, evaluated
@@ -78,7 +78,7 @@ def _text(entry: Rule | Firing, evaluator: Evaluator, bindings: Bindings) -> str
     is_exact, guard = beyond_exactness(rule) if isinstance(entry, Firing) else (False, rule.guard)
     filled = partial(_filled, evaluator=evaluator, bindings=bindings)
     tests = []
-    for test in _conjuncts(guard):
+    for test in conjuncts(guard):
         try:
             if not evaluator.truth(test, bindings):
                 return ""
@@ -98,12 +98,6 @@ def _text(entry: Rule | Firing, evaluator: Evaluator, bindings: Bindings) -> str
         for terms in (rule.takes, rule.sends)
     )
     return plain_firing(condition, guard, taken, sent, delay and filled(delay))
-
-
-def _conjuncts(guard: Expression | None) -> list[Expression]:
-    if isinstance(guard, Binary) and guard.operator == "and":
-        return _conjuncts(guard.left) + _conjuncts(guard.right)
-    return [guard] if guard else []
 
 
 def _filled(expression: Expression, evaluator: Evaluator, bindings: Bindings) -> Expression:
