@@ -1,9 +1,11 @@
 """Membranes inside one another, on the page."""
 
+import io
 import json
 import random
 
 import pytest
+from matplotlib.image import imread
 
 import psystem
 from psystem.errors import PSystemError
@@ -135,6 +137,19 @@ def test_long_names_keep_their_fields_and_counts_and_markup_stays_text(tab, visi
     words = drawn(tab, "tissue")
     assert {"a_name_that…d_on(7)", "a_name_that…d_on123456789012"} <= set(words)
     assert words[-1].startswith("</script><img") and tab.locator("img").count() == 0
+
+
+def test_a_channel_between_inner_cells_strikes_out_no_words(tab, visit, record):
+    cells = "[{label: a, objects: x}, {label: b, objects: between}, {label: c, objects: y}]"
+    tab.set_viewport_size({"width": 1800, "height": 600})
+    visit(record(f"cells: [{{label: skin, cells: {cells}}}]\nchannels: [{{from: a, to: c}}]\nrules: []"))
+    words = tab.locator("#tissue text", has_text="between")
+    line, box = tab.locator("#tissue path[stroke='#b4bbc6']").bounding_box(), words.bounding_box()
+    assert line["x"] < box["x"] < line["x"] + line["width"] and 0 < line["y"] - box["y"] < box["height"]
+    crossed = words.screenshot()
+    tab.evaluate("document.querySelector(`#tissue path[stroke='#b4bbc6']`).remove()")
+    struck, clear = (imread(io.BytesIO(image)) for image in (crossed, words.screenshot()))
+    assert abs(struck - clear)[:, 2:-2].max() < 0.05
 
 
 def test_a_tissue_carries_no_script_for_membranes_or_neurons(browser, bakery, record):

@@ -97,7 +97,7 @@ def test_of_many_neurons_the_chosen_one_is_drawn_with_its_neighbours(tab, visit,
     assert {"100 of 500 fire", "n(250)", "n(251)", "n(252)"} <= set(drawn(tab, "tissue"))
     assert tab.evaluate(RASTER) == {"500 neurons": [100] * 10, "n(251)": [0, 1, 0, 0, 0] * 2}
     x, y = tab.evaluate("""() => {
-      const {left, top, width} = viewer.figures[1].plot;
+      const {axis: {left, width}, top} = viewer.figures[1].plot;
       return [left + 0.65 * width, top + 2];
     }""")
     tab.click("#raster svg", position={"x": x, "y": y})

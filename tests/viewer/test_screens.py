@@ -90,6 +90,16 @@ def test_a_saved_chart_has_the_step_marker_and_its_axis_on_top(tab, show, cluste
     assert picture.find("*[@id='axis']").get("transform") is None
 
 
+@in_chromium_only
+@pytest.mark.parametrize("inner", ["", "cells: [{label: d}]"], ids=["tissue", "nested"])
+def test_a_long_name_is_not_cut_in_the_middle_of_a_letter(tab, visit, record, inner):
+    name = "𝑎" * 40
+    rules = f"rules: [{{name: {name}, in: c, evolve: a -> {name}b}}]"
+    visit(record(f"cells: [{{label: c, objects: a, {inner}}}]\n{rules}"), "step=1")
+    assert f"{name[:11]}…" in ElementTree.fromstring(saved(tab, "tissue", "SVG")[1]).itertext()
+    assert saved(tab, "tissue", "PNG")[1].startswith(b"\x89PNG")
+
+
 @pytest.mark.parametrize(("rules", "step"), [(BAKERY, 2), (MEMBRANES, 3), (NEURONS, 1)])
 def test_cairo_draws_a_saved_figure_as_the_browser_does(tab, visit, record, rules, step):
     cairosvg = pytest.importorskip("cairosvg")

@@ -11,7 +11,7 @@ from psystem.text.display import printable
 SIGNATURE = b'<meta name="generator" content="psystem view">'
 SHARED_SCRIPTS = (
     *("inflate", "unpack", "markup", "run"),
-    *("lettering", "figure", "arrows", "tissue"),
+    *("lettering", "figure", "axis", "arrows", "tissue"),
     *("panels", "chooser", "keys", "viewer"),
 )
 

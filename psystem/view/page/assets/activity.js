@@ -26,17 +26,16 @@ class ActivityChart extends Figure {
   draw() {
     const { stop } = this.viewer.moment;
     const near = byId("span").value === "near";
-    const first = near ? Math.max(Math.floor((stop - 1) / NEAR), 0) * NEAR + 1 : 1;
+    const first = near ? firstNear(stop, NEAR) : 1;
     const count = Math.max(near ? NEAR : this.run.lastStop, 1);
     const view = [this.frame.clientWidth, first, count, byId("rows").value];
     const isNew = this.changed(view);
     if (isNew) this.chart(...view);
-    const { left, width, top, height } = this.plot;
-    const x = left + (Math.max(stop - first, 0) * width) / count - 1;
+    const { axis, top, height } = this.plot;
     this.marker = {
-      left: x,
+      left: axis.startOf(stop) - 1,
       top: top - 3,
-      width: Math.max(stop && width / count + 2, 3),
+      width: Math.max(stop && axis.width / count + 2, 3),
       height: height + 6,
     };
     for (const [side, pixels] of Object.entries(this.marker)) byId("cursor").style[side] = `${pixels}px`;
@@ -61,7 +60,7 @@ class ActivityChart extends Figure {
   }
 
   pinAxis() {
-    this.axis.setAttribute("transform", `translate(0 ${this.scroller.scrollTop})`);
+    this.heading.setAttribute("transform", `translate(0 ${this.scroller.scrollTop})`);
   }
 
   picture() {
@@ -74,28 +73,26 @@ class ActivityChart extends Figure {
   }
 
   // One row for each name, phase by phase, with its applications in each bin of stops.
-  countByRow(byPhase, first, count, bins) {
+  countByRow(byPhase, axis) {
     const bands = new Map(this.run.bands.map((band) => [band, new Map()]));
     const rowOf = (rule) =>
       obtain(bands.get(rule.band), byPhase ? "" : rule.name, () => ({
         rule,
         used: false,
-        counts: new Float64Array(bins),
+        counts: new Float64Array(axis.bins),
       }));
     for (const rule of this.run.rules) rowOf(rule);
     for (const { rule, stops, counts } of this.run.applications) {
       const row = Object.assign(rowOf(rule), { used: true });
-      for (let i = lowerBound(stops, first); stops[i] < first + count; i++) {
-        row.counts[Math.floor(((stops[i] - first) * bins) / count)] += Number(counts[i]);
-      }
+      axis.eachRow(stops, (i, bin) => (row.counts[bin] += Number(counts[i])));
     }
     return [...bands.values()].flatMap((rows) => [...rows.values()]);
   }
 
   chart(fullWidth, first, count, rowsAre) {
     this.plot = this.measure(fullWidth, first, count, rowsAre === "phases");
-    const { rows, firstOf, top, height } = this.plot;
-    const stepsIn = (bin) => (firstOf(bin + 1) - firstOf(bin)) * this.run.stride || 1;
+    const { rows, axis, top, height } = this.plot;
+    const stepsIn = (bin) => (axis.firstIn(bin + 1) - axis.firstIn(bin)) * this.run.stride || 1;
     for (const row of rows) row.rates = row.counts.map((sum, bin) => sum / stepsIn(bin));
     const { bounds, shade } = shading(rows.reduce((most, row) => Math.max(most, ...row.rates), 1));
 
@@ -104,7 +101,7 @@ class ActivityChart extends Figure {
       this.nameRow(index, layers);
       this.fillRow(index, shade, layers);
     }
-    this.axis = this.markSteps(layers.ground);
+    this.heading = this.markSteps(layers.ground);
     const key = bounds.map((bound, i) => ({
       words: i ? `${thousands(bound)} or more` : `under ${thousands(bounds[1])}`,
       colour: blend(FAINT, shade(bound)),
@@ -116,11 +113,11 @@ class ActivityChart extends Figure {
       const start = 22 + textWidth(title);
       layers.words.push(text(10, foot, title, { fill: FAINT }), legend(start, foot, fullWidth - start, key));
     }
-    const parts = [layers.ground.elements(), layers.bars.elements(), layers.words, this.axis];
+    const parts = [layers.ground.elements(), layers.bars.elements(), layers.words, this.heading];
     this.paint(fullWidth, foot + 9, "Applications of each rule in each step", parts);
   }
 
-  // The columns of names, and the plot of `count` stops from `first` in bins of two pixels or more.
+  // The columns of names, and the plot of `count` stops from `first`.
   measure(fullWidth, first, count, byPhase) {
     const { run } = this;
     const widest = (names, style) =>
@@ -132,17 +129,17 @@ class ActivityChart extends Figure {
     const nameWidth = byPhase ? 0 : Math.min(widest(names), fullWidth * (hasBoth ? 0.26 : 0.4));
     const left = 10 + phaseWidth + nameWidth;
     const width = Math.min(fullWidth - left - 18, count * 90);
-    const bins = clamp(Math.floor(width / 2), 1, count);
-    const rows = this.countByRow(byPhase, first, count, bins);
+    const axis = new StopAxis(run, first, count, left, width);
+    const rows = this.countByRow(byPhase, axis);
     const pitch = clamp(Math.floor(300 / rows.length), 12, 22);
-    const firstOf = (bin) => Math.min(first + Math.ceil((bin * count) / bins), run.lastStop + 1);
-    const frame = { fullWidth, phaseWidth, nameWidth, left, width, top: 22, height: rows.length * pitch };
-    return { ...frame, first, count, bins, firstOf, rows, pitch, byPhase };
+    const height = rows.length * pitch;
+    return { fullWidth, phaseWidth, nameWidth, axis, top: 22, height, rows, pitch, byPhase };
   }
 
   nameRow(index, { ground, words }) {
     const { hasPhases, isWhole } = this.run;
-    const { phaseWidth, nameWidth, left, width, top, pitch, rows, byPhase } = this.plot;
+    const { phaseWidth, nameWidth, axis, top, pitch, rows, byPhase } = this.plot;
+    const { left, width } = axis;
     const { rule, used } = rows[index];
     const y = top + index * pitch;
     const write = (x, name, style) => words.push(text(x, y + pitch / 2 + 3.7, name, style));
@@ -159,7 +156,8 @@ class ActivityChart extends Figure {
 
   // Narrow bins of one shade are joined; wide ones stand apart, and the widest bear their counts.
   fillRow(index, shade, { bars, words }) {
-    const { left, width, top, pitch, rows, bins } = this.plot;
+    const { axis, top, pitch, rows } = this.plot;
+    const { left, width, bins } = axis;
     const { rule, counts, rates } = rows[index];
     const [y, binWidth] = [top + index * pitch, width / bins];
     const gap = binWidth >= 7 ? 1 : 0;
@@ -181,22 +179,20 @@ class ActivityChart extends Figure {
 
   // Draws the lines, and gives the axis, which stays in view while the rows scroll.
   markSteps(ground) {
-    const { steps, jumps, lastStop } = this.run;
-    const { fullWidth, left, width, top, height, first, count } = this.plot;
-    const toX = (stop) => left + ((stop - first + 0.5) * width) / count;
-    const last = Math.min(first + count - 1, lastStop);
-    const gaps = [...jumps].filter((stop) => stop >= first && stop <= last);
-    const dotted = { stroke: gaps.length > width / 8 ? PALE : FAINT, "stroke-dasharray": "2 3" };
-    for (const stop of gaps) ground.add(dotted, `M${xy(toX(stop), top)}v${height}`);
+    const { steps } = this.run;
+    const { fullWidth, axis, top, height } = this.plot;
+    const { left, width, first, last, jumps } = axis;
+    const dotted = { stroke: jumps.length > width / 8 ? PALE : FAINT, "stroke-dasharray": "2 3" };
+    for (const stop of jumps) ground.add(dotted, `M${xy(axis.middleOf(stop), top)}v${height}`);
 
     const ticks = roundTicks(steps[first] - 0.5, steps[last] + 0.5, Math.floor(width / 48));
     const words = [];
     let written = -Infinity;
     for (const stop of ticks.filter(Number.isInteger).map((tick) => lowerBound(steps, tick))) {
       const step = thousands(steps[stop]);
-      const x = Math.min(toX(stop), fullWidth - 4 - textWidth(step) / 2);
+      const x = Math.min(axis.middleOf(stop), fullWidth - 4 - textWidth(step) / 2);
       if (x - written < textWidth(step) + 8) continue;
-      written = toX(stop);
+      written = axis.middleOf(stop);
       words.push(text(x, top - 8, step, { ...CENTRED, fill: FAINT }));
       ground.add({ stroke: PALE }, `M${xy(written, top - 4)}v${height + 4}`);
     }
@@ -211,10 +207,10 @@ class ActivityChart extends Figure {
   }
 
   find(x, y) {
-    const { left, width, top, pitch, rows, bins, firstOf, byPhase } = this.plot;
-    const bin = Math.floor(((x - left) / width) * bins);
-    const [first, last] = [firstOf(bin), firstOf(bin + 1) - 1];
-    if (bin < 0 || bin >= bins || first > last) return null;
+    const { axis, top, pitch, rows, byPhase } = this.plot;
+    const found = axis.binAt(x);
+    if (!found) return null;
+    const { bin, first, last } = found;
     const row = y - this.scroller.scrollTop >= top && rows[Math.floor((y - top) / pitch)];
     const steps = this.run.stepsText(first, last);
     if (!row) return { words: steps, choose: () => this.viewer.go(first) };

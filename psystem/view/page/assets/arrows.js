@@ -33,7 +33,6 @@ function findArrows(moment, spots) {
 // The fewer arrows a rule has, the bolder they are, so that a rare event stands out from a crowd of others.
 function drawArrows(tissue, arrows) {
   const paths = new Paths();
-  const carries = (rule) => rule.kind.endsWith("port");
   const labelled =
     arrows.length <= MANY && (!tissue.rings.size || arrows.filter(({ rule }) => carries(rule)).length <= 4);
   const byRule = [...groupBy(arrows, (arrow) => arrow.rule)].sort(([, a], [, b]) => b.length - a.length);
@@ -57,14 +56,8 @@ function drawArrows(tissue, arrows) {
     if (!moves) style["stroke-dasharray"] = `${3 * width} ${2 * width}`;
     for (let index = 0; index < same.length; index += every) {
       const curve = curveOf(same[index], few, { x: tissue.width / 2, y: tissue.height / 2 });
-      const { start, control, end } = curve;
-      const tip = arrowHead(control, end, head);
-      paths.add(
-        style,
-        few
-          ? `M${xy(start.x, start.y)}Q${xy(control.x, control.y)} ${xy(tip.base.x, tip.base.y)}`
-          : line(start, tip.base),
-      );
+      const tip = arrowHead(curve.control, curve.end, head);
+      paths.add(style, few ? curved(curve, tip.base) : line(curve.start, tip.base));
       if (head) paths.add({ fill: rule.colour }, tip.shape);
       if (moves ? labelled && curve.length > 90 : few && index === 0)
         writeLoads(tissue, same[index].loads, curve);
@@ -72,6 +65,9 @@ function drawArrows(tissue, arrows) {
   }
   return paths.elements();
 }
+
+const curved = ({ start, control }, end) =>
+  `M${xy(start.x, start.y)}Q${xy(control.x, control.y)} ${xy(end.x, end.y)}`;
 
 // Arrows both ways bend apart, and a single one away from the centre.
 function curveOf({ a, b, twoWay }, bent, centre) {
@@ -110,7 +106,7 @@ function writeLoads(tissue, loads, { start, control, end, side, length }) {
   tissue.taken.push({ x, y, width, height });
   tissue.words.push(
     lines.map(([words, fill], i) =>
-      formula(x, y - height / 2 + size - 2 + (size + 1) * i, [{ words, style: { fill } }], size, true),
+      formula(x, y - height / 2 + size - 2 + (size + 1) * i, [{ words, style: { fill } }], size, "white"),
     ),
   );
 }

@@ -7,7 +7,7 @@ const FIRST_RESULTS = 20;
 // Not the first colour, which is that of the path.
 const resultColour = (result) => COLOURS[1 + (result % (COLOURS.length - 1))];
 const swatch = (colour) => html("span", { class: "swatch", style: `background: ${colour}` });
-const raised = (words) => words.split(/\^(\d+|∞)/).map((part, i) => (i % 2 ? html("sup", {}, part) : part));
+const raised = (words) => splitAtPowers(words).map((part, i) => (i % 2 ? html("sup", {}, part) : part));
 
 function chanceOf({ chance, fraction, isAtLeast }) {
   if (chance === null) return html("span", { class: "chance" }, "?");
@@ -117,7 +117,7 @@ function showBranches(viewer) {
         "There are too many ways to take this step. Here are a few, and a draw is among these only.",
       ),
     common.length > 0 && note(`Each applies ${clip(ruleTotals(run, common), 200)}, and:`),
-    inInstalments(html("div", {}), branches, button, FIRST_BRANCHES, (more) => more),
+    inInstalments(html("div", {}), branches, button, FIRST_BRANCHES),
     chances.length > 0 &&
       !chances.includes(null) &&
       note(`The chance of the path so far is ${pathChance(chances)}.`),
@@ -148,9 +148,7 @@ function showResults(viewer) {
   byId("results").hidden = false;
   replaceContents(
     byId("outcomes"),
-    inInstalments(html("ul", {}), [...results.entries()], row, FIRST_RESULTS, (button) =>
-      html("li", {}, button),
-    ),
+    inInstalments(html("ul", {}), [...results.entries()], row, FIRST_RESULTS),
     html("p", { class: "faint" }, findings.join(" ")),
   );
 }

@@ -46,7 +46,7 @@ class CellChooser {
       byId("matches"),
       query && !matches.length && html("li", { class: "faint" }, "No cell has such an id or label."),
     );
-    inInstalments(byId("matches"), matches, item, FIRST_MATCHES, (button) => html("li", {}, button));
+    inInstalments(byId("matches"), matches, item, FIRST_MATCHES);
   }
 
   // The cell with that id, then those that ever bear that label, then those whose label contains it.

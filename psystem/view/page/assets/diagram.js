@@ -9,37 +9,24 @@ const SMALLEST_SCALE = 0.68;
 const RIM = { x: 10, top: 22, bottom: 22 }; // of the panel, for the title and the legend
 
 const formulaWidth = (words, size, style = {}) =>
-  words
-    .split(/\^(\d+|[∞+*])/)
-    .reduce(
-      (sum, part, i) => sum + textWidth(part, { ...style, "font-size": i % 2 ? 0.75 * size : size }),
-      0,
-    );
-const power = (name, count) => (count > 1 ? `${name}^${count}` : name);
+  splitAtPowers(words).reduce(
+    (sum, part, i) => sum + textWidth(part, { ...style, "font-size": i % 2 ? 0.75 * size : size }),
+    0,
+  );
 
 // Long names lose their middles first, since fields and counts tell more.
 const abridged = (words, length) =>
   words.length <= length
     ? words
-    : clip(
-        words.replace(/\p{L}[\p{L}\d_]{16,}/gu, (name) => `${name.slice(0, 11)}…${name.slice(-4)}`),
-        length,
-      );
+    : clip(words.replace(/(\p{L}[\p{L}\d_]{10})[\p{L}\d_]{2,}([\p{L}\d_]{4})/gu, "$1…$2"), length);
 
 // How large a thing can be drawn in the room.
 const scaleIn = (room, { width, height }) =>
   Math.min(room.width / width, room.height / height, LARGEST_SCALE);
 
 // A formula that starts at x.
-const formulaFrom = (x, y, words, size, style = {}, isBacked = false) =>
-  formula(x + formulaWidth(words, size, style) / 2, y, [{ words, style }], size, isBacked);
-
-function outline({ x, y, w, h }, corner, style, grown = 0) {
-  const [width, height] = [2 * (w + grown), 2 * (h + grown)];
-  const numbers = { x: x - width / 2, y: y - height / 2, width, height, rx: Math.min(corner, w, h) + grown };
-  for (const name in numbers) numbers[name] = numbers[name].toFixed(1);
-  return svg("rect", { ...numbers, ...style });
-}
+const formulaFrom = (x, y, words, size, style, ground) =>
+  formula(x + formulaWidth(words, size, style) / 2, y, [{ words, style }], size, ground);
 
 // A few words in a small frame, which may lie across a line.
 const chipWidth = (words) => textWidth(words) + 12;
@@ -50,10 +37,7 @@ const chip = (x, y, words, colour, fill = "white") => [
 
 // The shapes of a multiset in lines. What this step brought is bold, and comes first if not all are listed.
 function objectShapes(run, entries, most) {
-  const ordered =
-    entries.length <= most
-      ? entries
-      : [...entries.filter((entry) => entry.gained), ...entries.filter((entry) => !entry.gained)];
+  const ordered = entries.length <= most ? entries : gainedFirst(entries);
   const phrases = ordered.slice(0, most).map((entry) => ({
     words: entry.words ?? power(abridged(run.termText(entry), 28), entry.after),
     style: entry.gained ? BOLD : {},
@@ -80,6 +64,11 @@ class Diagram extends Tissue {
     [this.rings, this.crowds] = [new Map(), new Set()];
     byId("tissue").classList.add("diagram");
     byId("tissue").querySelector("h2").textContent = this.title = title;
+  }
+
+  addSpot(spot) {
+    this.spots.set(spot.region.id, Object.assign(spot, { visible: true }));
+    this.targets.push(spot);
   }
 
   // Starts a drawing, and gives the room for it.
@@ -113,7 +102,6 @@ class Diagram extends Tissue {
   find(x, y) {
     [x, y] = [(x - this.view.x) / this.view.scale, (y - this.view.y) / this.view.scale];
     const hit = this.targets.findLast((box) => Math.abs(box.x - x) <= box.w && Math.abs(box.y - y) <= box.h);
-    const region = hit?.region;
-    return region && { words: this.viewer.title(region), choose: () => this.viewer.chooseAndShow(region) };
+    return this.offer(hit?.region);
   }
 }

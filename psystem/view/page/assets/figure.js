@@ -44,6 +44,14 @@ function polygon(x, y, corners, ...radii) {
   return `M${Array.from({ length: corners }, corner).join(" ")}z`;
 }
 
+// A rounded box about a centre, `w` and `h` from it. It may be grown on all sides.
+function outline({ x, y, w, h }, corner, style, grown = 0) {
+  const [width, height] = [2 * (w + grown), 2 * (h + grown)];
+  const numbers = { x: x - width / 2, y: y - height / 2, width, height, rx: Math.min(corner, w, h) + grown };
+  for (const name in numbers) numbers[name] = numbers[name].toFixed(1);
+  return svg("rect", { ...numbers, ...style });
+}
+
 // Shapes of one style become one path, since thousands of elements would make a step slow.
 class Paths {
   styles = new Map();

@@ -3,7 +3,7 @@
 const MOST_BOXES = 40; // in a column, for the page to open with boxes and not with the overview
 const MOST_EDGES = 3000;
 const MOST_CHANCES = 40; // edges, for all of them to bear their chances
-const BOX = { size: 13, lineHeight: 15, mostLines: 4, widest: 230, across: 58, down: 12 };
+const BOX = { size: 13, lineHeight: 15, mostLines: 4, widest: 230, across: 58, down: 12, corner: 7 };
 const AXIS_HEIGHT = 22;
 const ACCENT = "#0061a8";
 const FAULT = "#c0262d";
@@ -78,14 +78,10 @@ class ComputationGraph extends Figure {
       this.overlay,
       this.edges(open, INK, open.length > MOST_CHANCES ? 0.5 : 1.4),
       this.edges(taken, ACCENT, 2.6),
-      [...passed].map((spot) => this.outline(spot, 0, { fill: "none", stroke: ACCENT, "stroke-width": 1.8 })),
-      this.outline(here, 3, {
-        id: "here",
-        fill: ACCENT,
-        "fill-opacity": 0.12,
-        stroke: ACCENT,
-        "stroke-width": 3,
-      }),
+      [...passed].map((spot) =>
+        outline(spot, BOX.corner, { fill: "none", stroke: ACCENT, "stroke-width": 1.8 }),
+      ),
+      outline(here, BOX.corner, { fill: ACCENT, "fill-opacity": 0.12, stroke: ACCENT, "stroke-width": 3 }, 3),
       this.hasBoxes && labelled.length <= MOST_CHANCES && this.chances(labelled),
     );
     const { clientWidth: width, clientHeight: height, scrollLeft, scrollTop } = this.scroller;
@@ -155,11 +151,6 @@ class ComputationGraph extends Figure {
     return { width, height, across };
   }
 
-  outline({ x, y, w, h }, gap, style) {
-    const size = { width: 2 * (w + gap), height: 2 * (h + gap), rx: Math.min(h, 7) + gap };
-    return svg("rect", { x: x - w - gap, y: y - h - gap, ...size, ...style });
-  }
-
   // A halting configuration has the colour of its result. One whose next steps are left out is dashed.
   box(node) {
     const spot = this.spots.get(node);
@@ -173,7 +164,7 @@ class ComputationGraph extends Figure {
       });
     } else if (!node.branches) style["stroke-dasharray"] = this.hasBoxes ? "4 3" : "1 1";
     else if (node.branches.some((branch) => !branch.target)) style.stroke = FAULT;
-    if (!this.hasBoxes) return this.outline(spot, 0, style);
+    if (!this.hasBoxes) return outline(spot, BOX.corner, style);
     const { caption } = node;
     const lines = caption.length > BOX.mostLines ? [...caption.slice(0, BOX.mostLines - 1), "…"] : caption;
     const write = (line, row) => {
@@ -185,7 +176,7 @@ class ComputationGraph extends Figure {
         BOX.size,
       );
     };
-    return [this.outline(spot, 0, style), lines.map(write)];
+    return [outline(spot, BOX.corner, style), lines.map(write)];
   }
 
   curve({ source, target }) {

@@ -35,25 +35,26 @@ const fittedFormula = (words, width, style) =>
 
 const text = (x, y, words, style = {}) => svg("text", { x: x.toFixed(1), y: y.toFixed(1), ...style }, words);
 
-// A pale patch under a line of text, which keeps it readable where it crosses a drawing.
-const backing = (left, y, width, size) =>
+// A patch of the ground's colour under a line of text, which keeps it readable where it crosses a drawing.
+const backing = (left, y, width, size, ground) =>
+  ground &&
   svg("path", {
     d: rectangle(left - 1, y - 0.85 * size, width + 2, 1.1 * size),
-    fill: "white",
+    fill: ground,
     "fill-opacity": 0.9,
   });
 
-function backedText(x, y, words, style = {}) {
+function backedText(x, y, words, style = {}, ground = "white") {
   const width = textWidth(words, style);
   const left = x - ({ middle: width / 2, end: width }[style["text-anchor"]] ?? 0);
-  return [backing(left, y, width, style["font-size"] ?? FONT_SIZE), text(x, y, words, style)];
+  return [backing(left, y, width, style["font-size"] ?? FONT_SIZE, ground), text(x, y, words, style)];
 }
 
 // Phrases of {words, style} in a centred line, with each count as in `a^3` raised.
-function formula(x, y, phrases, size, isBacked) {
+function formula(x, y, phrases, size, ground) {
   const runs = phrases
     .flatMap(({ words, style }, index) =>
-      `${index ? " " : ""}${words}`.split(/\^(\d+|[∞+*])/).map((part, i) => ({
+      splitAtPowers(`${index ? " " : ""}${words}`).map((part, i) => ({
         words: part.replaceAll(" ", "\u00a0"), // some tools drop a plain space at the end of a part
         style: { ...style, "font-size": i % 2 ? 0.75 * size : size },
         rise: i % 2 ? Math.round(0.35 * size) : 0,
@@ -64,7 +65,7 @@ function formula(x, y, phrases, size, isBacked) {
   const spans = runs.map((run, i) =>
     svg("tspan", { ...run.style, dy: (runs[i - 1]?.rise ?? 0) - run.rise }, run.words),
   );
-  return [isBacked && backing(x - width / 2, y, width, size), text(x - width / 2, y, spans)];
+  return [backing(x - width / 2, y, width, size, ground), text(x - width / 2, y, spans)];
 }
 
 // The phrases of as many objects as fit in so many lines, then the number of the rest.

@@ -23,9 +23,16 @@ function replaceContents(element, ...children) {
 
 const thousands = new Intl.NumberFormat("en-US").format;
 const counted = (count, noun) => `${thousands(count)} ${noun}${count == 1 ? "" : "s"}`;
-// A count, as in `a^120`, is never cut short, since that would make it another number.
+// A count, as in `a^120`, is never cut short, since that would make it another number. Nor is a letter of
+// two code units, since a figure with half of one cannot be saved.
 const clip = (words, length) =>
-  words.length > length ? `${words.slice(0, Math.max(length - 1, 0)).replace(/\^\d*$/, "")}…` : words;
+  words.length > length
+    ? `${words.slice(0, Math.max(length - 1, 0)).replace(/\^\d*$|[\ud800-\udbff]$/, "")}…`
+    : words;
+
+const power = (name, count) => (count > 1 ? `${name}^${count}` : name);
+// Every second part is a count, as in `a^3`, or another exponent.
+const splitAtPowers = (words) => words.split(/\^(\d+|[∞+*])/);
 
 function formatValue(value, allDigits) {
   if (Array.isArray(value)) return `[${value.map((item) => formatValue(item, allDigits)).join(", ")}]`;

@@ -43,7 +43,7 @@ class Membranes extends Diagram {
     if (top.skipped) this.remarks.push(`Within ${counted(top.skipped, "more membrane")}`);
     this.drawOutside(top);
     const arrows = findArrows(moment, this.spots).filter(
-      ({ a, b, rule }) => rule.kind.endsWith("port") && this.areApart(a, b),
+      ({ a, b, rule }) => carries(rule) && this.areApart(a, b),
     );
     const synapses = this.run.wiring ? drawSynapses(this, [...this.spots.values()]) : [];
     const parts = [
@@ -150,7 +150,7 @@ class Membranes extends Diagram {
         ? "in all"
         : this.viewer.moment.distinction(node.region.id);
     box.event = box.cells[1] ? node.event.replace(/,.*/, "") : node.event;
-    const hasArrow = ({ table }) => this.isTissue && node.depth === 1 && table.rule.kind.endsWith("port");
+    const hasArrow = ({ table }) => this.isTissue && node.depth === 1 && carries(table.rule);
     const isOwn = (load) => !hasArrow(load) || !this.tree.isOutside(load);
     box.crossings = [...node.crossings].flatMap(([direction, all]) => {
       const byRule = groupBy(all.filter(isOwn), (load) => load.table.rule);
@@ -208,7 +208,9 @@ class Membranes extends Diagram {
   }
 
   drawOutside(top) {
-    if (top.rows) return this.drawRows(top, 0, 0, this.width, this.height, 0);
+    // Words get a patch of their ground's colour if there are lines that could cross them.
+    const outside = { depth: 0, ground: this.links.length ? "white" : null };
+    if (top.rows) return this.drawRows(top, 0, 0, this.width, this.height, outside);
     const stretched = (at, size, length, whole) =>
       length - size < 1 ? (whole - size) / 2 : ((at - size / 2) * (whole - size)) / (length - size);
     for (const [index, item] of top.items.entries()) {
@@ -217,12 +219,12 @@ class Membranes extends Diagram {
         stretched(x, item.width, top.width, this.width),
         stretched(y, item.height, top.height, this.height),
       ];
-      this.drawItem(item, left, upper, item.width, item.height, 0);
+      this.drawItem(item, left, upper, item.width, item.height, outside);
     }
   }
 
   // Boxes take a part of the spare room, and the gaps the rest.
-  drawRows(box, left, top, width, height, depth) {
+  drawRows(box, left, top, width, height, around) {
     const spareHeight = (height - box.rows.reduce((sum, row) => sum + row.height, 0)) / box.rows.length;
     for (const row of box.rows) {
       const spare = (width - row.width) / row.items.length;
@@ -236,7 +238,7 @@ class Membranes extends Diagram {
           top + (row.height + spareHeight - h) / 2,
           w,
           h,
-          depth,
+          around,
         );
         x += item.width + spare + row.gap;
       }
@@ -244,14 +246,14 @@ class Membranes extends Diagram {
     }
   }
 
-  drawItem(item, left, top, width, height, depth) {
-    if (item.rows) return this.drawBox(item, left, top, width, height, depth);
-    if (item.caption) return this.drawBlock(item, left + 4, top);
+  drawItem(item, left, top, width, height, around) {
+    if (item.rows) return this.drawBox(item, left, top, width, height, around);
+    if (item.caption) return this.drawBlock(item, left + 4, top, around);
     const x = left + width / 2;
     if (item.isOutside) {
       const { root } = this.tree;
       const spot = { x, y: top + height / 2, w: width / 2 - 2, h: height / 2 - 2, box: true };
-      this.place(Object.assign(spot, { node: root, region: root.region }));
+      this.addSpot(Object.assign(spot, { node: root, region: root.region }));
       this.shapes.push(outline(spot, 3, { fill: "none", stroke: GREY, "stroke-dasharray": "5 3" }));
       this.words.push(
         text(x, top + (item.lines.length ? 17 : 20), "env", {
@@ -262,21 +264,18 @@ class Membranes extends Diagram {
       );
     }
     const y = top + (item.isOutside ? 36 : (height - item.height) / 2 + 13);
-    this.words.push(item.lines.map((phrases, i) => formula(x, y + i * LINE_HEIGHT, phrases, TEXT)));
+    this.words.push(
+      item.lines.map((phrases, i) => formula(x, y + i * LINE_HEIGHT, phrases, TEXT, around.ground)),
+    );
   }
 
-  place(spot) {
-    this.spots.set(spot.region.id, Object.assign(spot, { visible: true }));
-    this.targets.push(spot);
-  }
-
-  drawBox(shape, left, top, width, height, depth) {
-    const { box, headroom, padding } = shape;
+  drawBox(shape, left, top, width, height, around) {
+    const [{ box, headroom, padding }, { depth, ground }] = [shape, around];
     const [node] = box.cells;
     const [w, h] = [(width - AROUND.left - AROUND.right) / 2, (height - headroom - AROUND.bottom) / 2];
     const [x, y] = [left + AROUND.left + w, top + headroom + h];
     const spot = { x, y, w, h, box: true, node, region: node.region, cells: box.cells };
-    this.place(spot);
+    this.addSpot(spot);
     const isChosen = node.region === this.viewer.region && this.tree.nodes.size > 2;
     const colour = node.rule?.colour;
     const style = {
@@ -290,14 +289,16 @@ class Membranes extends Diagram {
         outline({ ...spot, x: x - shift, y: y - shift }, CORNER, { ...style, "stroke-width": 1 }),
       );
     this.shapes.push(outline(spot, CORNER, style));
-    this.drawRows(shape, x - w + INSIDE.x, y - h + padding, 2 * (w - INSIDE.x), 2 * (h - padding), depth + 1);
+    const within = { depth: depth + 1, ground: ground && node.names.after ? style.fill : ground };
+    this.drawRows(shape, x - w + INSIDE.x, y - h + padding, 2 * (w - INSIDE.x), 2 * (h - padding), within);
 
     const noteWidth = box.note ? textWidth(` ${box.note}`) + 2 : 0;
+    const write = (right, at, words, font) =>
+      backedText(right, at, words, { ...font, ...FLUSH_RIGHT }, ground);
     this.words.push(
-      text(x + w + 4 - noteWidth, y + h + 14, box.label, { ...LABEL, ...FLUSH_RIGHT }),
-      box.note && text(x + w + 4, y + h + 14, box.note, { ...FLUSH_RIGHT, fill: box.cells[1] ? INK : FAINT }),
-      box.charge &&
-        text(x + w + 4, y - h - (box.cells[1] ? 9 : 5), box.charge, { ...CHARGE, ...FLUSH_RIGHT }),
+      write(x + w + 4 - noteWidth, y + h + 14, box.label, LABEL),
+      box.note && write(x + w + 4, y + h + 14, box.note, { fill: box.cells[1] ? INK : FAINT }),
+      box.charge && write(x + w + 4, y - h - (box.cells[1] ? 9 : 5), box.charge, CHARGE),
       box.event && chip(x - w + 10 + chipWidth(box.event) / 2, y + h, box.event, colour ?? FAINT),
     );
     let at = x - w + CORNER;
@@ -307,20 +308,18 @@ class Membranes extends Diagram {
         { x: at, y: y - h + 11 },
       ];
       const [from, to] = direction === "in" ? ends : ends.reverse();
-      const head = arrowHead(from, to, 9);
+      const [head, font] = [arrowHead(from, to, 9), { fill: blend(rule.colour, 0.65, INK) }];
       this.words.push(
         svg("path", { d: line(from, head.base), stroke: rule.colour, "stroke-width": 2 }),
         svg("path", { d: head.shape, fill: rule.colour }),
-        formulaFrom(at + 7, y - h - (box.cells[1] ? 9 : 6), words, 13, {
-          fill: blend(rule.colour, 0.65, INK),
-        }),
+        formulaFrom(at + 7, y - h - (box.cells[1] ? 9 : 6), words, 13, font, ground),
       );
       at += taken;
     }
   }
 
-  drawBlock({ cells, caption, pitch, columns }, left, top) {
-    this.words.push(text(left, top + 13, caption, { fill: FAINT }));
+  drawBlock({ cells, caption, pitch, columns }, left, top, { ground }) {
+    this.words.push(backedText(left, top + 13, caption, { fill: FAINT }, ground));
     for (const [index, node] of cells.entries()) {
       const [x, y] = [
         left + ((index % columns) + 0.5) * pitch,
@@ -329,7 +328,7 @@ class Membranes extends Diagram {
       const colour = node.rule?.colour ?? DOT;
       const style = pitch < 8 ? { fill: colour } : { fill: blend(colour, 0.2), stroke: colour };
       this.tiles.add(style, circle(x, y, pitch * 0.39));
-      this.targets.push({ x, y, w: pitch / 2, h: pitch / 2, region: node.region, node });
+      this.targets.push({ x, y, w: pitch / 2, h: pitch / 2, region: node.region });
     }
   }
 }

@@ -66,7 +66,7 @@ class MembraneTree {
       home.event = `${rule.kind}s`;
       if (other && !other.region.group) other.event = `new, from id ${home.region.id}`;
     }
-    if (rule.kind.endsWith("port") && other) {
+    if (carries(rule) && other) {
       const [isInward, isOutward] = [this.liesIn(other, home), this.liesIn(home, other)];
       if (isInward || isOutward) {
         cross(isInward ? other : home, isInward ? "in" : "out", "sends");

@@ -188,10 +188,7 @@ class Neurons extends Diagram {
   }
 
   drawBoxes(boxes) {
-    for (const box of boxes.filter(({ region }) => region)) {
-      this.spots.set(box.region.id, box);
-      this.targets.push(box);
-    }
+    for (const box of boxes) if (box.region) this.addSpot(box);
     const shapes = boxes.map((box) => (box.cells ? this.drawTape(box) : this.drawNeuron(box)));
     return [drawSynapses(this, boxes), shapes];
   }
@@ -273,7 +270,7 @@ class Neurons extends Diagram {
         { fill },
         pitch > 7 ? circle(x, y, 0.4 * pitch) : rectangle(x - half, y - half, 0.85 * pitch, 0.85 * pitch),
       );
-      this.targets.push({ x, y, w: half, h: half, region, fill });
+      this.targets.push({ x, y, w: half, h: half, region });
       if (region === chosen)
         this.words.push(
           outline({ x, y, w: half, h: half }, half, { fill: "none", stroke: INK, "stroke-width": 2 }, 2),

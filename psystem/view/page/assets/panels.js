@@ -6,6 +6,7 @@ const FIRST_RULES = 25;
 
 // The first items, and a button that adds more of them.
 function inInstalments(parent, items, render, count, wrapButton) {
+  wrapButton ??= (button) => (parent.matches("ul") ? html("li", {}, button) : button);
   fill(parent, {}, items.slice(0, count).map(render));
   if (items.length > count) {
     const more = wrapButton(
@@ -36,6 +37,8 @@ function table(headings, items, render) {
     inInstalments(html("tbody", {}), items, render, FIRST_ROWS, wrapButton),
   );
 }
+
+const cellLink = (viewer, id, words) => linkButton(words, () => viewer.choose(viewer.run.regions.get(id)));
 
 function showCell(viewer) {
   const { run, moment, region } = viewer;
@@ -97,7 +100,7 @@ function story(viewer) {
   if (region.group) return [`A group of ${counted(region.group.size, "cell")}.`, counting];
   const at = (stop) =>
     linkButton(`${run.jumps.has(stop) ? "or before " : ""}${run.stepsText(stop)}`, () => viewer.go(stop));
-  const cell = (id) => linkButton(`id ${id}`, () => viewer.choose(run.regions.get(id)));
+  const cell = (id) => cellLink(viewer, id, `id ${id}`);
   const events = Array.from(run.changes(region.label), (stop) => ({
     stop,
     ...run.naming(region.label, stop),
@@ -107,7 +110,7 @@ function story(viewer) {
   const relabelling = events.findLast(
     (event) => event.before && event.after && event.before !== event.after && event.stop <= moment.stop,
   );
-  const named = (id) => linkButton(moment.distinctName(id), () => viewer.choose(run.regions.get(id)));
+  const named = (id) => cellLink(viewer, id, moment.distinctName(id));
   const few = (items, render) => [
     items.slice(0, MANY).map((item, index) => [index ? ", " : "", render(item)]),
     items.length > MANY ? ` and ${thousands(items.length - MANY)} more.` : ".",
@@ -171,9 +174,7 @@ function showApplications(viewer) {
       });
   });
   const cell = (id) =>
-    run.regions.has(id)
-      ? linkButton(moment.distinctName(id, "before"), () => viewer.choose(run.regions.get(id)))
-      : "env";
+    run.regions.has(id) ? cellLink(viewer, id, moment.distinctName(id, "before")) : "env";
   const instance = ({ table, row }) => {
     const values = bindings(run, table, row, byId("digits").checked).map(
       ([name, value]) => `${name}=${value}`,
@@ -205,7 +206,7 @@ function showApplications(viewer) {
         ),
       ),
       rule.text && html("pre", {}, rule.text),
-      inInstalments(html("ul", {}), rows, instance, FIRST_INSTANCES, (button) => html("li", {}, button)),
+      inInstalments(html("ul", {}), rows, instance, FIRST_INSTANCES),
     );
   };
   const rules = [...byRule].sort(([, a], [, b]) => (b.here.length > 0) - (a.here.length > 0));
@@ -218,5 +219,5 @@ function showApplications(viewer) {
   }
   byId("applied-title").textContent = `Rules applied in ${run.stepsText(moment.stop)}`;
   replaceContents(byId("applications"), !rules.length && html("p", { class: "faint" }, nothing));
-  inInstalments(byId("applications"), rules, article, FIRST_RULES, (button) => button);
+  inInstalments(byId("applications"), rules, article, FIRST_RULES);
 }

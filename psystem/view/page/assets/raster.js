@@ -22,14 +22,14 @@ class Raster extends Figure {
     } = this;
     byId("raster-span").hidden = run.lastStop <= NEAR_STOPS;
     const isNear = byId("raster-span").value === "near";
-    const first = isNear ? Math.max(Math.floor((stop - 1) / NEAR_STOPS), 0) * NEAR_STOPS + 1 : 1;
+    const first = isNear ? firstNear(stop, NEAR_STOPS) : 1;
     const count = isNear ? NEAR_STOPS : Math.max(run.lastStop, 10);
     const view = [this.frame.clientWidth, first, count];
     if (this.changed(view, region.id) || run !== this.drawnRun) this.chart(...view);
     this.drawnRun = run;
-    const { left, width, top, height } = this.plot;
-    const [x, across] = [left + (Math.max(stop - first, 0) * width) / count, stop ? width / count : 0];
-    this.marker.setAttribute("d", rectangle(x, top - 3, across, height + 6));
+    const { axis, top, height } = this.plot;
+    const across = stop ? axis.width / count : 0;
+    this.marker.setAttribute("d", rectangle(axis.startOf(stop), top - 3, across, height + 6));
   }
 
   // Rows of {name, regions} or {name, output}; one with many regions is a band.
@@ -58,14 +58,14 @@ class Raster extends Figure {
     const names = Math.min(Math.max(...rows.map(({ name }) => textWidth(name, BOLD))), fullWidth / 4);
     const [left, top] = [names + 20, 20];
     const width = Math.min(fullWidth - left - 14, count * 44);
-    const bins = clamp(Math.floor(width / 2), 1, count);
+    const axis = new StopAxis(run, first, count, left, width);
     let height = 0;
     for (const row of rows) {
       row.height = row.regions?.[1] ? Math.min(BAND_HEIGHT, 4 * row.regions.length) + 4 : pitch;
       row.top = top + height;
       height += row.height;
     }
-    this.plot = { left, width, top, height, first, count, bins, rows };
+    this.plot = { axis, top, height, rows };
     const [ground, marks, words] = [new Paths(), new Paths(), []];
     for (const row of rows) {
       const isChosen = row.regions?.length === 1 && row.regions[0] === this.viewer.region;
@@ -81,8 +81,7 @@ class Raster extends Figure {
       if (row.regions?.[1]) this.fillBand(row, marks);
       else this.fillRow(row, ground, marks, words);
     }
-    const last = Math.min(first + count - 1, run.lastStop);
-    const toX = (stop) => left + ((stop - first + 0.5) * width) / count;
+    const { last } = axis;
     const ticks = roundTicks(
       run.steps[first] - 0.5,
       run.steps[first] + Math.max(run.steps[last] - run.steps[first], count - 1) + 0.5,
@@ -91,17 +90,17 @@ class Raster extends Figure {
     let written = -Infinity;
     for (const stop of new Set(ticks.filter(Number.isInteger).map((tick) => lowerBound(run.steps, tick)))) {
       const step = thousands(run.steps[stop]);
-      const x = Math.min(toX(stop), fullWidth - 2 - textWidth(step) / 2);
+      const x = Math.min(axis.middleOf(stop), fullWidth - 2 - textWidth(step) / 2);
       if (stop < first || stop > last || x - written < textWidth(step) + 6) continue;
       words.push(text((written = x), top - 7, step, { ...CENTRED, fill: FAINT }));
     }
-    for (const stop of [...run.jumps].filter((each) => each >= first && each <= last))
-      ground.add({ stroke: FAINT, "stroke-dasharray": "2 3" }, `M${xy(toX(stop), top)}v${height}`);
+    for (const stop of axis.jumps)
+      ground.add({ stroke: FAINT, "stroke-dasharray": "2 3" }, `M${xy(axis.middleOf(stop), top)}v${height}`);
     words.push(text(left - 8, top - 7, "step", { ...FLUSH_RIGHT, fill: FAINT }));
     const hidden = run.wiring.outputs.length - rows.filter((row) => !row.regions).length;
     if (hidden)
       words.push(text(left, top + height + 15, `and ${counted(hidden, "more output")}`, { fill: FAINT }));
-    this.marker = svg("path", { id: "raster-marker", fill: "none", stroke: INK });
+    this.marker = svg("path", { fill: "none", stroke: INK });
     const description = "The spikes of each neuron and output in each step";
     this.paint(
       fullWidth,
@@ -116,22 +115,21 @@ class Raster extends Figure {
 
   // Calls visit(owner, bin, spikes) for those of the plot's stops.
   eachSpike({ stops, owners, counts }, visit) {
-    const { first, count, bins } = this.plot;
-    for (let i = lowerBound(stops, first); stops[i] < first + count; i++)
-      visit(owners[i], Math.floor(((stops[i] - first) * bins) / count), counts[i]);
+    this.plot.axis.eachRow(stops, (row, bin) => visit(owners[row], bin, counts[row]));
   }
 
   // A tick for each firing, with its number of spikes if that is not 1. An output's row is its train.
   fillRow(row, ground, marks, words) {
     const { run } = this;
-    const { left, width, first, count, bins } = this.plot;
+    const { axis } = this.plot;
+    const { left, width, first, count, bins } = axis;
     const [region, binWidth] = [row.regions?.[0], width / bins];
     row.spikes = new Array(bins).fill(0n);
     this.eachSpike(region ? run.firings : run.outputSpikes, (owner, bin, spikes) => {
       if (owner === (region?.id ?? row.output)) row.spikes[bin] += BigInt(spikes);
     });
     for (const [from, to] of region ? closedSpans(region, run.lastStop) : []) {
-      const [start, end] = [from, to].map((stop) => left + (clamp(stop - first, 0, count) * width) / count);
+      const [start, end] = [axis.startOf(from), axis.startOf(to)];
       ground.add({ fill: blend(SHUT, 0.25) }, rectangle(start, row.top + 2, end - start, row.height - 4));
     }
     for (const [bin, spikes] of row.spikes.entries()) {
@@ -154,7 +152,7 @@ class Raster extends Figure {
 
   // Each line of a band is shaded by the share of its neurons that fire.
   fillBand(row, marks) {
-    const { left, width, count, bins } = this.plot;
+    const { left, width, count, bins } = this.plot.axis;
     const lines = Math.min(row.regions.length, BAND_HEIGHT / 2);
     const lineOf = new Map(
       row.regions.map(({ id }, index) => [id, Math.floor((index * lines) / row.regions.length)]),
@@ -183,22 +181,20 @@ class Raster extends Figure {
 
   find(x, y) {
     const { run, viewer } = this;
-    const { left, width, first, count, bins, rows } = this.plot;
-    const bin = Math.floor(((x - left) / width) * bins);
-    const [from, end] = [bin, bin + 1].map((each) =>
-      Math.min(first + Math.ceil((each * count) / bins), run.lastStop + 1),
-    );
-    if (bin < 0 || bin >= bins || from === end) return null;
+    const { axis, rows } = this.plot;
+    const found = axis.binAt(x);
+    if (!found) return null;
+    const { bin, first, last } = found;
     const row = rows.find(({ top, height }) => y >= top && y < top + height);
     const region = row?.regions?.[Math.floor(((y - row.top) / row.height) * row.regions.length)];
     const amount =
       row &&
       counted(row.spikes[bin], row.regions?.[1] || (region && !run.firings.areCounted) ? "firing" : "spike");
     return {
-      words: [row?.name, run.stepsText(from, end - 1), amount].filter(Boolean).join(" · "),
+      words: [row?.name, run.stepsText(first, last), amount].filter(Boolean).join(" · "),
       choose: () => {
         if (region) Object.assign(viewer, { region, chosenId: region.id });
-        viewer.go(from);
+        viewer.go(first);
       },
     };
   }

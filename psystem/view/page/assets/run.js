@@ -241,4 +241,11 @@ const changeText = ({ before, after }, length = 14) =>
     ? `${clip(before, length)} → ${clip(after, length)}`
     : clip(after ?? before ?? "", length);
 
+const carries = (rule) => rule.kind.endsWith("port");
+
+const gainedFirst = (entries) => [
+  ...entries.filter((entry) => entry.gained),
+  ...entries.filter((entry) => !entry.gained),
+];
+
 const applicationCount = (rows) => rows.reduce((sum, { table, row }) => sum + BigInt(table.counts[row]), 0n);

@@ -9,7 +9,11 @@ function inRows(widths, most, gap) {
     const rows = [];
     let used = Infinity;
     for (const [index, width] of widths.entries()) {
-      if ((used += gap + width) > limit) [used] = [width, rows.push([])];
+      used += gap + width;
+      if (used > limit) {
+        rows.push([]);
+        used = width;
+      }
       rows.at(-1).push(index);
     }
     return rows;

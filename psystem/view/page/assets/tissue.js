@@ -167,15 +167,7 @@ class Tissue extends Figure {
     const words = before === after ? clip(after, 16) : `${clip(before, 12)} → ${clip(after, 12)}`;
     const [x, y, width] = [(a.x + b.x) / 2, (a.y + b.y) / 2, textWidth(words, { "font-size": 12 }) + 14];
     this.words.push(
-      svg("rect", {
-        x: x - width / 2,
-        y: y - 9,
-        width,
-        height: 18,
-        rx: 9,
-        fill: "white",
-        stroke: before === after ? GREY : INK,
-      }),
+      outline({ x, y, w: width / 2, h: 9 }, 9, { fill: "white", stroke: before === after ? GREY : INK }),
       text(x, y + 4, words, { ...CENTRED, "font-size": 12, "font-style": "italic" }),
     );
   }
@@ -188,21 +180,13 @@ class Tissue extends Figure {
       const { x, y, w, h, region, rule } = spot;
       const name = moment.name(region.id);
       const isEnvironment = name === "env";
-      const outline = { stroke: rule?.colour ?? FAINT, "stroke-width": w > 6 ? 1.6 : 0.6 };
-      if (isEnvironment || !spot.names.after) outline["stroke-dasharray"] = isEnvironment ? "5 3" : "1.5 3";
+      const border = { stroke: rule?.colour ?? FAINT, "stroke-width": w > 6 ? 1.6 : 0.6 };
+      if (isEnvironment || !spot.names.after) border["stroke-dasharray"] = isEnvironment ? "5 3" : "1.5 3";
       if (spot.box || spot.crowd === null || w > 6) {
-        const corner = spot.box ? 16 : w;
-        const shape = (shift, style) =>
-          svg("rect", {
-            x: x - w + shift,
-            y: y - h - shift,
-            width: 2 * w,
-            height: 2 * h,
-            rx: isEnvironment ? 3 : corner,
-            ...style,
-          });
-        const style = { fill: blend(rule?.colour ?? GREY, spot.box ? 0.1 : 0.3), ...outline };
-        parts.push((region.group && !isEnvironment ? [6, 3, 0] : [0]).map((shift) => shape(shift, style)));
+        const corner = isEnvironment ? 3 : spot.box ? 16 : w;
+        const style = { fill: blend(rule?.colour ?? GREY, spot.box ? 0.1 : 0.3), ...border };
+        for (const shift of region.group && !isEnvironment ? [6, 3, 0] : [0])
+          parts.push(outline({ x: x + shift, y: y - shift, w, h }, corner, style));
       } else paths.add({ fill: rule?.colour ?? DOT }, circle(x, y, w));
       if (spot.box) this.writeContents(spot, name, moment);
       if (region["cell state"].length && (spot.box || w > 9))
@@ -214,20 +198,8 @@ class Tissue extends Figure {
     );
     const chosen = this.spots.get(this.viewer.region.id);
     if (chosen && this.spots.size > 1) {
-      const [w, h] = [chosen.w + 4, chosen.h + 4];
-      const corner = moment.name(chosen.region.id) === "env" ? 6 : chosen.box ? 20 : w;
-      parts.push(
-        svg("rect", {
-          x: chosen.x - w,
-          y: chosen.y - h,
-          width: 2 * w,
-          height: 2 * h,
-          rx: corner,
-          fill: "none",
-          stroke: INK,
-          "stroke-width": 1.3,
-        }),
-      );
+      const corner = moment.name(chosen.region.id) === "env" ? 2 : chosen.box ? 16 : chosen.w;
+      parts.push(outline(chosen, corner, { fill: "none", stroke: INK, "stroke-width": 1.3 }, 4));
     }
     return [paths.elements(), parts];
   }
@@ -276,13 +248,9 @@ class Tissue extends Figure {
     const size = clamp(Math.round(Math.min(w / 4.4, h / 2.6)), 11, 15);
     const present = this.run.entries(region.object, moment.stop).filter((entry) => entry.after);
     const endless = name === "env" ? this.run.unlimited.map((term) => ({ words: `${term}^∞` })) : [];
-    const entries = [
-      ...present.filter((entry) => entry.gained),
-      ...present.filter((entry) => !entry.gained),
-      ...endless,
-    ];
+    const entries = [...gainedFirst(present), ...endless];
     const phrase = (entry) => ({
-      words: entry.words ?? this.run.termText(entry) + (entry.after > 1 ? `^${entry.after}` : ""),
+      words: entry.words ?? power(this.run.termText(entry), entry.after),
       style: entry.gained ? BOLD : {},
     });
     const lines = wrapPhrases(
@@ -302,7 +270,10 @@ class Tissue extends Figure {
   }
 
   find(x, y) {
-    const region = nearestTo(x, y, this.spots.values())?.region;
+    return this.offer(nearestTo(x, y, this.spots.values())?.region);
+  }
+
+  offer(region) {
     return region && { words: this.viewer.title(region), choose: () => this.viewer.chooseAndShow(region) };
   }
 }

@@ -72,8 +72,8 @@ function drawSynapses(figure, spots) {
   const targets = groupBy(arrows, (arrow) => arrow.a);
   const isSingleStep = isOneStep(run, moment.stop);
   const [paths, hasWords] = [new Paths(), arrows.length <= 5 * MANY];
-  figure.arrows = arrows.slice(0, MOST_ARROWS).sort((a, b) => Boolean(a.spikes) - Boolean(b.spikes));
-  for (const arrow of figure.arrows) {
+  const drawn = arrows.slice(0, MOST_ARROWS).sort((a, b) => Boolean(a.spikes) - Boolean(b.spikes));
+  for (const arrow of drawn) {
     const { a, b, weight, spikes } = arrow;
     const isTwoWay = targets.get(b)?.some((other) => other.b === a);
     const curve = b.layer === a.layer + 1 ? faceToFace(a, b) : curveAround(a, b, spots, isTwoWay);
@@ -81,10 +81,7 @@ function drawSynapses(figure, spots) {
     const colour = spikes ? FIRING : hasWords ? FAINT : GREY;
     const head = arrowHead(curve.control, curve.end, hasWords ? 10 : 7);
     const style = { stroke: colour, "stroke-width": (spikes ? 2.2 : 1.3) * (hasWords ? 1 : 0.6) };
-    paths.add(
-      arrow.isLost ? { ...style, "stroke-dasharray": "5 3" } : style,
-      `M${xy(curve.start.x, curve.start.y)}Q${xy(curve.control.x, curve.control.y)} ${xy(head.base.x, head.base.y)}`,
-    );
+    paths.add(arrow.isLost ? { ...style, "stroke-dasharray": "5 3" } : style, curved(curve, head.base));
     paths.add({ fill: colour }, head.shape);
     const words = hasWords && synapseWords(run, arrow, arrows.length > MANY);
     if (words) writeOn(figure, curve, words, spikes ? blend(FIRING, 0.8, INK) : INK);
@@ -112,7 +109,7 @@ function writeOn(figure, curve, words, fill) {
     );
   const { x, y } = places.find(isFree) ?? places[0];
   figure.taken.push({ x, y, width, height: 14 });
-  figure.words.push(formula(x, y + 4, [{ words, style: { fill, ...BOLD } }], 12, true));
+  figure.words.push(formula(x, y + 4, [{ words, style: { fill, ...BOLD } }], 12, "white"));
 }
 
 function pointOn({ start, control, end }, share) {
