@@ -134,6 +134,7 @@ def test_yaml_gives_the_same_run_with_the_params_kept(cli, export, rule_file, ru
     ("body", "words"),
     [
         ("@ms(1) = each{1};", "cannot use the name each"),
+        ("@ms(1) = aⁿ;", "cannot use the name aⁿ"),
         ("@ms1 = a; @ms2 = a{1}; @ms(1) = s, a, a{1}; [s]'1 --> []'1 []'1;", "stands for every a"),
     ],
 )
@@ -141,6 +142,14 @@ def test_plingua_that_would_change_its_meaning_is_not_converted(cli, rule_file, 
     path = rule_file(f"@model<TSCS> def main() {{ @mu = [[]'1]'0; {body} }}", "model.pli")
     result = cli("export", path, "--to", "yaml")
     assert result.status == 2 and words in result.err
+
+
+@pytest.mark.parametrize("label", ["_", "℘"])
+def test_the_label_of_a_created_membrane_must_be_a_name_too(cli, rule_file, label):
+    body = f"@mu = [[]'2]'1; @ms(2) = a; [a --> [b]'{label}]'2;"
+    path = rule_file(f"@model<membrane_creation> def main() {{ {body} }}", "model.pli")
+    result = cli("export", path, "--to", "yaml")
+    assert result.status == 2 and f"cannot use the name {label}" in result.err
 
 
 @needs("pdflatex")

@@ -16,6 +16,7 @@ from psystem.language.notation.printer import (
     format_terms,
     rule_entry,
 )
+from psystem.language.notation.tokens import NAME
 from psystem.language.rulefile.neuron_keys import guard_counts, train_letter
 from psystem.language.rulefile.yaml_advice import MAX_NESTING
 from psystem.language.sources import is_converted
@@ -33,7 +34,7 @@ from psystem.model.model import (
 )
 from psystem.model.syntax import Expression, Pattern, Text
 from psystem.model.terms import Head, format_value
-from psystem.model.tree import all_families, counted_in, names_in, object_terms
+from psystem.model.tree import all_families, counted_in, labels_and_states, names_in, object_terms
 from psystem.view.export.neuron_form import Firing, NeuronForm, beyond_exactness, neuron_form
 
 RESERVED_NAMES = frozenset(("_", "λ", "each", "for"))
@@ -227,21 +228,18 @@ def _view(view: PointView) -> dict[str, Any]:
 
 
 def _refuse_what_would_change(model: Model) -> None:
-    """Two things that P-Lingua can say mean something else in a rule file."""
+    """Some things that P-Lingua can say mean something else in a rule file, or nothing."""
     multisets = [
         model.unlimited.written,
         *(cell.objects for cell, _ in all_families(model.cells)),
         *map(object_terms, model.rules),
     ]
-    heads = {counted.pattern.head for terms in multisets for counted in counted_in(terms)}
-    names = {head.name for head in heads}
-    labels = [cell.label for cell, _ in all_families(model.cells)]
-    labels += [label for rule in model.rules for label in rule.labels]
-    names |= {label.name for label in labels} & {"_", "λ"}
-    if reserved := sorted(names & RESERVED_NAMES):
-        raise ModelError(
-            f"A rule file cannot use the name {reserved[0]}.", hint="Rename it in the .pli file."
-        )
+    names = {counted.pattern.name for terms in multisets for counted in counted_in(terms)}
+    labels = {cell.label.name for cell, _ in all_families(model.cells)}
+    labels |= {label.name for rule in model.rules for label in labels_and_states(rule)}
+    unreadable = {name for name in names | labels if not re.fullmatch(f"{NAME}|[0-9]+|[+-]", name)}
+    if refused := sorted(unreadable | names & RESERVED_NAMES | labels & {"_", "λ"}):
+        raise ModelError(f"A rule file cannot use the name {refused[0]}.", hint="Rename it in the .pli file.")
     first = next((rule.first for rule in model.rules if rule.kind == "separate"), None)
     if first is not None:
         bare = {term.name for term in first.terms if not term.fields}
