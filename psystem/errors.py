@@ -1,6 +1,9 @@
 """The errors that a user can cause, and the source positions they point to."""
 
+import re
 from typing import NamedTuple
+
+_ENDLESS_WORD = r"\b(\w{57})\w{200,}"  # longer than a file's name can be, so a path stays whole
 
 
 class Source(NamedTuple):
@@ -47,7 +50,7 @@ class PSystemError(Exception):
 
     def __str__(self) -> str:
         text = self.span.annotate(self.message) if self.span else self.message
-        return f"{text}\n{self.hint}" if self.hint else text
+        return re.sub(_ENDLESS_WORD, r"\1...", f"{text}\n{self.hint}" if self.hint else text)
 
 
 class ModelError(PSystemError):

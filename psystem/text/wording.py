@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 MAX_LISTED = 30
 MAX_QUOTED = 60
+MAX_OFFERED = 200
+"""A name that is offered must be typed, so it is whole unless it is absurdly long."""
 
 
 def listing(words: Iterable[str], conjunction: str = "and") -> str:
@@ -33,7 +35,7 @@ def nearest(word: str, known: Iterable[str]) -> str:
 
 def choices(word: str, known: Iterable[str], plural: str) -> str:
     """Advice for a word that is not among the known ones."""
-    known = list(known)
+    known = [name if len(name) <= MAX_OFFERED else shortened(name) for name in known]
     if not known:
         return f"There are no {plural}."
     if len(known) == 1:

@@ -1,5 +1,6 @@
 """Runaway and damaged rule files end in a PSystemError."""
 
+import json
 import os
 import random
 import re
@@ -239,3 +240,41 @@ def test_damaged_files_raise_only_our_errors():
             assert all(map(str, lint(model))) and all(map(format_rule, model.rules))
             loaded += 1
     assert 0 < loaded < tries
+
+
+LONG = "9" * 5000
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("m.pli", f"@model<x{LONG}> def main() {{}}", "is not supported"),
+        (
+            "m.pli",
+            f"@model<spiking_psystems> def main() {{ @mu = 1, 2; @marcs = (1, {LONG}); }}",
+            "no neuron is labelled 999",
+        ),
+        ("m.yaml", f"params: {{p: 1 + x{LONG}}}\n" + cell("label: c"), "the param p uses x999"),
+        ("m.yaml", cell("label: c") + f"rules: [{{in: c, divide: a -> {'| ' * 2000}}}]", "has the marks"),
+        (
+            "m.yaml",
+            cell("label: c") + f"rules: [{{in: c, evolve: a -> b, parent: {{evolve: a {'-> ' * 2000}}}}}]",
+            "has the marks",
+        ),
+        (
+            "m.json",
+            json.dumps(
+                {
+                    "neurons": [{"id": "(" * 3000, "type": "input", "content": "1"}],
+                    "synapses": [{"from": "n", "to": "out"}],
+                }
+            ),
+            "no neuron has the id n",
+        ),
+    ],
+    ids=["model", "neuron", "param", "marks", "a parent's marks", "offered id"],
+)
+def test_a_message_does_not_repeat_an_endless_word(rule_file, name, text, cause):
+    with pytest.raises(ModelError, match=cause) as raised:
+        load_model(rule_file(text, name))
+    assert len(str(raised.value)) < 1000

@@ -10,6 +10,7 @@ from psystem.language.rulefile.entries import Entry, as_words, is_blank
 from psystem.model.model import CellState, NewCell, Relative, Rule
 from psystem.model.syntax import Pattern, Terms
 from psystem.model.terms import ENVIRONMENT
+from psystem.text.wording import shortened
 
 RELATIVE_KEYS = ("label", "state", "with", "evolve")
 NEW_CELL_KEYS = ("label", "state", "objects")
@@ -55,7 +56,7 @@ def _evolution(entry: Entry, key: str) -> tuple[Terms, Terms]:
     is_label = key == "parent" and entry.words(key).isalnum()
     marks, parts = ("", []) if is_label else entry.parsed(key, Parser.sides)
     if marks != "->":
-        found = f"has the marks {marks}" if marks else "lacks ->"
+        found = f"has the marks {shortened(marks)}" if marks else "lacks ->"
         hint = f"Write {key}: u -> v. The empty multiset is λ."
         if key == "parent":
             hint += " To name the parent, write parent: {label: h}."

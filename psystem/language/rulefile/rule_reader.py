@@ -9,7 +9,7 @@ from psystem.language.rulefile import yaml_advice
 from psystem.language.rulefile.entries import Entry, Part, parse_item
 from psystem.model.model import ObjectSet, Rule, RuleKind
 from psystem.model.syntax import Pattern, Terms
-from psystem.text.wording import listing
+from psystem.text.wording import listing, shortened
 
 
 class Form(NamedTuple):
@@ -157,7 +157,7 @@ def _action(entry: Entry, kind: str) -> tuple[Terms, Terms, Terms, Terms, bool]:
     hint = f"Write {kind}: {form.example}. The empty multiset is λ."
     if yaml_advice.is_before_comment(span):
         hint += f"\n{yaml_advice.COMMENT}"
-    found = f"has the marks {marks}" if marks else f"lacks {form.left or form.whole}"
+    found = f"has the marks {shortened(marks)}" if marks else f"lacks {form.left or form.whole}"
     raise ModelError(f"this {kind} rule {found}", span, hint)
 
 
