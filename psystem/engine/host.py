@@ -12,6 +12,7 @@ from functools import partial
 
 from psystem.engine.compiler.catalogue import Catalogue
 from psystem.engine.compiler.writer import word_of
+from psystem.engine.cores import CoreWatch
 from psystem.engine.kernel import entries
 from psystem.engine.kernel.codes import Request
 from psystem.engine.kernel.layout import Engine, Lane
@@ -78,6 +79,7 @@ class Host:
         self.error: BaseException | None = None
         """What a request ended with."""
         self._engine, self._catalogue, self.chunks = engine, catalogue, chunks
+        self.cores = CoreWatch(engine.lane_count)
         self._helpers: dict[int, threading.Thread] = {}
         answer = weakref.WeakMethod(self._answer)  # so that a run is freed as soon as it is dropped
         self._callback = CALLBACK(lambda *words: answer()(*words))  # type: ignore[misc]
@@ -104,6 +106,8 @@ class Host:
                         self._catalogue.forget_trusting_plans()
                 case Request.WAKE_THREADS:
                     self._start_helpers(argument)
+                case Request.COUNT_CORES:
+                    return self.cores.threads(argument / 1e9)
                 case Request.YIELD:
                     yield_core()
                     return time.monotonic_ns()

@@ -47,7 +47,7 @@ class Core:
         self._records = RecordArray(Engine, 1), RecordArray(Lane, threads)
         self.engine = engine = self._records[0][0]
         engine.lanes, engine.lane_count, engine.parallel_from = self._records[1][0], threads, PARALLEL_FROM
-        engine.most_to_list = MOST_TO_LIST
+        engine.most_to_list, engine.usable_lanes = MOST_TO_LIST, threads
         engine.fresh_lanes = engine.owners = engine.districts = engine.mailbox_count = 1
         engine.is_new = engine.is_consistent = 1
         engine.max_cells, engine.max_range = min(limits.cells, UNLIMITED), min(limits.expansion, UNLIMITED)
@@ -195,6 +195,7 @@ class Simulator:
             if not turn.acquire(blocking=False):
                 return
             try:
+                self._core.host.cores.start_window()
                 self._core.call(entries.advance, engine, last_step)
                 self._core.host.join_helpers()
                 if engine.halted and not self._restore:

@@ -1,5 +1,8 @@
 """What the compiler writes, before any of it runs."""
 
+import subprocess
+import sys
+
 import pytest
 
 import psystem
@@ -72,3 +75,13 @@ def test_rules_that_share_plans_keep_their_own_names_and_numbers(result):
         for i in range(40)
     ]
     assert result("a0(0) z(30)", *rules) == {"a0(30)": 1, "z(30)": 1, **{f"b({i * i})": 1 for i in range(30)}}
+
+
+def test_the_kernel_is_built_with_every_operation_that_a_plan_may_use():
+    """An opcode is a place in the list, so a module that `entries` does not reach would shift the others."""
+    count = "from psystem.engine.native.machine import OPERATIONS; print(len(OPERATIONS))"
+    built, used = (
+        subprocess.check_output([sys.executable, "-c", f"import psystem.engine.{module}; {count}"])
+        for module in ("kernel.entries", "simulator")
+    )
+    assert built == used

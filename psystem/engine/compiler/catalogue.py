@@ -17,6 +17,7 @@ from psystem.engine.compiler.plan import Constant, Plan
 from psystem.engine.compiler.sampling import Sampling, write_key
 from psystem.engine.compiler.search import Step
 from psystem.engine.compiler.shape import Shape
+from psystem.engine.compiler.tokens import Tokens
 from psystem.engine.kernel import layout
 from psystem.engine.kernel.codes import KEYED_FIELDS
 from psystem.engine.native.arrays import RecordArray, WordArray
@@ -49,8 +50,8 @@ class Entry:
 
 
 class Catalogue:
-    def __init__(self, engine: layout.Engine, kinds: Kinds) -> None:
-        self.engine, self.kinds = engine, kinds
+    def __init__(self, engine: layout.Engine, kinds: Kinds, shapes: list[Shape]) -> None:
+        self.engine, self.kinds, self.tokens = engine, kinds, Tokens(shapes)
         self.spans: list[Span | None] = [None]
         """By site."""
         self.intern_vector: Callable[[tuple[float, ...]], int]

@@ -5,6 +5,7 @@ from psystem.engine.compiler.goals import Goal, Use
 from psystem.engine.compiler.patterns import Keys, mask_of
 from psystem.engine.compiler.plan import Label, Operand, Plan, literal
 from psystem.engine.compiler.search import Search, Step
+from psystem.engine.kernel.choose import champions
 from psystem.engine.kernel.choose.sampling import stands_for_its_like
 from psystem.engine.kernel.match import searching
 from psystem.engine.kernel.support.faults import spend
@@ -22,9 +23,15 @@ class Listing(Search):
     def write(self) -> Plan:
         self._crowded = Label("too many to list")
         self._detours: list[tuple[Label, Step]] = []
+        self.fail = listed = Label("all listed")
+        earlier = self.call(champions.offered_so_far)
         self.find_instances()
         offering.offer(self, offering.complete(self))
         self.jump(self.fail)
+        self.place(listed)
+        if self._paths != literal(1) and self.catalogue.tokens.is_token(self.shape, self.anchor):
+            self.call(champions.keep_earliest, earlier)
+        self.jump(self.done)
         for label, step in self._detours:
             self.place(label)
             self.call(searching.start_over, self.catalogue.listing(self.shape, self.anchor, step))

@@ -21,6 +21,7 @@ PURE = {
     "field_bound",
     "instance_variable",
     "anchor_bag",
+    "offered_so_far",
 }
 
 

@@ -36,7 +36,7 @@ class Program:
             shape.rule.relatives or shape.rule.creates for shape in self.shapes
         )
         self.kinds = Kinds(self._kind_keys(sorts), model.unlimited.heads)
-        self.catalogue = Catalogue(engine, self.kinds)
+        self.catalogue = Catalogue(engine, self.kinds, self.shapes)
         names = dict.fromkeys(rule.phase for rule in model.rules)
         self.phase_records = RecordArray(Phase, len(names))
         self.phases = {name: self.phase_records[number] for number, name in enumerate(names)}

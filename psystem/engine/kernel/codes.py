@@ -109,6 +109,7 @@ class Request:
     COMPILE_PLAN: int
     REWRITE_PLANS: int
     WAKE_THREADS: int
+    COUNT_CORES: int
     YIELD: int
 
 

@@ -3,6 +3,7 @@
 Cells are shared out in *districts*. A lane does all for one of them while it is in the cache.
 """
 
+from psystem.engine.kernel.codes import Request
 from psystem.engine.kernel.layout import MOST_DISTRICTS, Engine, Mailbox, Tally
 from psystem.engine.kernel.support.buffers import (
     batch_at,
@@ -13,12 +14,14 @@ from psystem.engine.kernel.support.buffers import (
     extend,
     length_of,
 )
+from psystem.engine.kernel.support.faults import ask_host
 from psystem.engine.kernel.support.memory import allocate_zeros, copy_words, free
 from psystem.engine.native.machine import bit_length, compiled, inlined, likely
 from psystem.engine.native.pointers import WORD_BYTES, Words, size_of
 
 RUNS_FOR_DISTRICT = 4  # of neighbouring cells
 INSTANCES_FOR_DISTRICT = 512  # whose rows stay in the cache
+ITEMS_BETWEEN_REVIEWS = 100_000
 
 
 @compiled
@@ -41,10 +44,11 @@ def is_too_few_to_share(engine: Engine, items: int) -> bool:
 def lanes_for(engine: Engine, items: int) -> int:
     if is_too_few_to_share(engine, items) or engine.recording:
         return 1
-    engine.items, engine.solo_items = items, max(engine.solo_items - items, 0)
-    if engine.solo_items:
-        return 1
-    lanes = min(items // engine.parallel_from, engine.lane_count)
+    engine.items, engine.items_to_review = items, engine.items_to_review - items
+    if engine.items_to_review < 0 and engine.lane_count > 1:
+        engine.usable_lanes = ask_host(engine.lanes, Request.COUNT_CORES, engine.time_stalled)
+        engine.items_to_review, engine.time_stalled = ITEMS_BETWEEN_REVIEWS, 0
+    lanes = min(items // engine.parallel_from, engine.usable_lanes)
     while engine.open_lanes < lanes:
         open_lane(engine, engine.open_lanes)
     return lanes

@@ -546,6 +546,15 @@ class Sampling(Record, apart=True):
     home_row: Row  # and that row
 
 
+class Champion(Record):
+    """The one instance that is kept of a token's, while the token's rules are tried in turn."""
+
+    token: Row
+    start: int  # among the lane's offers
+    end: int
+    time: int  # the least so far
+
+
 class Lottery(Record):
     entrants: Buffer = inline()
     playing: Buffer = inline()  # the entrants that may yet apply
@@ -614,6 +623,7 @@ class Lane(Record, apart=True):
     lottery: Lottery = inline()
     postponed: Buffer = inline()
     partner: Row
+    champion: Champion = inline()
     # Applying
     mailboxes: Mailbox  # one for each district
     fates: Buffer = inline()
@@ -706,7 +716,9 @@ class Engine(Record, apart=True):
     parallel_from: int  # rows or instances for each lane
     stage: int
     items: int  # rows or instances, in the stage
-    solo_items: int  # to do on one lane, since other threads have been slow to finish
+    usable_lanes: int  # fewer while other processes take cores
+    items_to_review: int  # before the host is asked about that again
+    time_stalled: int  # nanoseconds spent waiting for other threads since then
     compilations: int  # of plans, so far
     is_shared: int  # other threads are at work
     fresh_lanes: int

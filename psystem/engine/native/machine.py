@@ -12,7 +12,7 @@ from psystem.engine.native.pointers import Pointer
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-CHECKED = bool(os.environ.get("NUMBA_BOUNDSCHECK"))
+CHECKED = os.environ.get("NUMBA_BOUNDSCHECK", "") not in ("", "0")
 """Whether to build a kernel that looks for its own faults in handling memory."""
 
 FUNCTIONS: dict[Callable[..., Any], bool] = {}

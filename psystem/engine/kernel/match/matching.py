@@ -1,5 +1,6 @@
 """The first stage of a step: run the plans of all the fresh rows."""
 
+from psystem.engine.kernel.choose.champions import forget_champion
 from psystem.engine.kernel.choose.pairing import match_postponed
 from psystem.engine.kernel.choose.rivals import claim_rows
 from psystem.engine.kernel.choose.sampling import (
@@ -85,6 +86,7 @@ def _match_rows(lane: Lane, fresh: Fresh, end: Fresh) -> None:
     while fresh < end:
         bag = fresh.bag
         if likely(not is_listed_again(fresh)):
+            forget_champion(lane)
             run_triggers(lane, bag.kind.fresh, bag.cell, bag, row_at(bag, fresh.position, bag.kind.arity))
             if not likely(length_of(lane.offers) < NEARLY_FULL):
                 _end_batch(lane, lane.engine)

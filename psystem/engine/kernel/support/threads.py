@@ -21,8 +21,7 @@ from psystem.engine.native.machine import (
 SPINS_BEFORE_YIELDING = 1 << 11
 SPINS_BEFORE_SLEEPING = 1 << 15  # about a millisecond
 # A stage that keeps its leader waiting so many nanoseconds has probably lost a core to another process.
-# Threads are then left out for long enough that such waits take a small share of the time.
-PATIENCE, PATIENCE_FOR_ITEM, LOST_TIME_FOR_SOLO_ITEM = 1_000_000, 1000, 16
+PATIENCE, PATIENCE_FOR_ITEM = 1_000_000, 100
 
 
 @inlined
@@ -76,7 +75,7 @@ def _share_stage(engine: Engine, stage: int, lanes: int) -> None:
         time - first_time > PATIENCE + PATIENCE_FOR_ITEM * engine.items
         and compilations == engine.compilations
     ):
-        engine.solo_items += (time - first_time) // LOST_TIME_FOR_SOLO_ITEM
+        engine.time_stalled += time - first_time
     engine.is_shared = 0
     if acquire(engine.failed):
         unwind()
@@ -96,7 +95,7 @@ def help_out(engine: Engine, thread: int) -> None:
     """What the other threads run. It returns when there has been nothing to do for a while."""
     seen, spins = -1, 0
     atomic_add(engine.awake, 1)
-    while spins < SPINS_BEFORE_SLEEPING and not acquire(engine.dismissed):
+    while spins < SPINS_BEFORE_SLEEPING and not acquire(engine.dismissed) and thread < engine.usable_lanes:
         spins += 1
         relax()
         if acquire(engine.round) != seen:
