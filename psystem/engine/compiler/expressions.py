@@ -62,6 +62,10 @@ FOLDS: dict[str, Operation] = {
 }
 
 
+def _is_truth(node: Expression) -> bool:
+    return isinstance(node, Binary | Unary) and node.operator in TRUTHS
+
+
 class Expressions(Writer):
     def is_ready(self, node: Node) -> bool:
         known, wide = self.scope.variables, self.scope.wide
@@ -96,7 +100,7 @@ class Expressions(Writer):
         self.scope.variables[part.index] = self.call(
             arithmetic.index_at, self.value(part.low), turn, into=index
         )
-        self.scope.computed[index, self.value(part.low)] = turn
+        self.scope.turns[index] = self.value(part.low), turn
         for name, expression in self.names.lets.items():
             if part.index in self.names.mentioned(expression):
                 self.scope.computed.pop(name, None)
@@ -139,9 +143,7 @@ class Expressions(Writer):
     def truth(self, node: Expression) -> Operand:
         """1, 0 or poison."""
         value = self.value(node)
-        if isinstance(node, Binary | Unary) and node.operator in TRUTHS:
-            return value
-        return self.once(arithmetic.truth, value, site=node.span)
+        return value if _is_truth(node) else self.once(arithmetic.truth, value, site=node.span)
 
     def value(self, node: Expression) -> Operand:
         if type(node) is Name and node.name in self.scope.variables:
@@ -237,9 +239,13 @@ class Expressions(Writer):
         name, indices = self.names.wide_slot(node) or ("", [])
         variable = None if name in self.scope.variables else self.scope.wide.get(name)
         if variable is None or len(indices) != variable.indices:
-            return self.once(vectors.item, self.value(node.base), self.value(node.index), site=node.span)
+            vector, index = self.value(node.base), self.value(node.index)
+            if index in self.scope.turns:
+                return self.once(vectors.item_in_turn, vector, *self.scope.turns[index], site=node.span)
+            return self.once(vectors.item, vector, index, site=node.span)
         values = [self.value(index) for index in indices]
-        if turn := self.scope.computed.get((values[0], variable.first)):  # its loop starts where the slots do
+        low, turn = self.scope.turns.get(values[0], (None, None))
+        if turn and low == variable.first:  # its loop starts where the slots do
             return self.once(searching.slot_in_turn, variable.storage, turn, site=node.span)
         if variable.first is not None:
             return self.once(searching.pick_slot, variable.storage, values[0], variable.first, site=node.span)
@@ -252,6 +258,11 @@ class Expressions(Writer):
             with self.loops(node.ranges):
                 self.call(vectors.append_item, vector, self.value(node.body), site, into=vector)
             return self.call(vectors.unless_empty, vector, site)
+        if node.function == "sum" and _is_truth(node.body):
+            total = self.assign(self.register(), number(0))
+            with self.loops(node.ranges):
+                self.call(arithmetic.add_truth, total, self.value(node.body), into=total)
+            return self.call(arithmetic.as_sum_of_truths, total)
         total = self.assign(self.register(), EMPTY)
         with self.loops(node.ranges):
             self.call(FOLDS[node.function], total, self.value(node.body), site, into=total)

@@ -12,6 +12,8 @@ from psystem.engine.kernel.support.faults import spend
 from psystem.model.syntax import Range, Wildcard
 
 MOST_RIVALS = 3
+SAMPLED_COST = 16
+"""Rows that can be gone through in the time that it takes to sample one application."""
 MANY_PEERS = 32
 """So more than four cells of one label, or partners of the anchor's own kind, are sampled."""
 
@@ -59,6 +61,11 @@ class Listing(Search):
         assert not isinstance(step, int)
         return self.length(step) if isinstance(step, Range) else self.once(searching.rows_in, self.bag(step))
 
+    def first_to_read(self, whole: list[Step]) -> Step:
+        """If the rule takes nothing else, its instances need no sampling that way round."""
+        only = self.shape.taken[0] if len(self.shape.taken) == 1 else None
+        return only if only and only in whole and self._takes_all_it_lists(only) else whole[0]
+
     def consider_rivals(self, choice: Step, rivals: list[Step]) -> None:
         """Of two that share a variable, go through the smaller and look the other up. The run knows which."""
 
@@ -75,7 +82,8 @@ class Listing(Search):
             if shared and not is_alike and len(self._detours) < MOST_RIVALS:
                 self._detours.append((Label("the other way round"), rival))
                 sizes = self._size(choice), self._size(rival)
-                self.call(searching.is_not_much_larger, *sizes, otherwise=self._detours[-1][0])
+                factor = SAMPLED_COST if isinstance(choice, Goal) and self._takes_all_it_lists(choice) else 2
+                self.call(searching.is_not_much_larger, *sizes, factor, otherwise=self._detours[-1][0])
 
     def choose_row(self, goal: Goal, keys: Keys, is_projection: bool) -> Operand:
         self.require_older_rows(goal)

@@ -121,6 +121,10 @@ class Search(Patterns, ABC):
         if goal in self.open:
             self.open.remove(goal)
 
+    def first_to_read(self, whole: list[Step]) -> Step:
+        """Of the bags and ranges that have no key yet. The best-known is the first."""
+        return whole[0]
+
     def consider_rivals(self, choice: Step, rivals: list[Step]) -> None:
         """Before going through all of `choice`, when one of these would do instead."""
 
@@ -372,6 +376,7 @@ class Search(Patterns, ABC):
             if self.preferred is not None and self.preferred in whole:
                 step = self.preferred
             elif self.preferred is None:
+                step = self.first_to_read([step, *whole])
                 self.consider_rivals(step, [one for one in whole if one is not step])
         if isinstance(step, int):
             self.choose_cell(step)

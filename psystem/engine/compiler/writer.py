@@ -54,6 +54,8 @@ class Scope:
     cells: dict[int, Operand] = field(default_factory=dict)
     """By side."""
     computed: dict[object, Operand] = field(default_factory=dict)
+    turns: dict[Operand, tuple[Operand, Operand]] = field(default_factory=dict)
+    """For a loop's index: its first value, and the turn."""
 
     def copy(self) -> Scope:
         return replace(self, **{name: dict(part) for name, part in vars(self).items()})

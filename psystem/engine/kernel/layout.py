@@ -645,6 +645,7 @@ class Lane(Record, apart=True):
     # The rest
     fault: int
     fault_detail: int
+    batches_out: int  # that it has allocated and not freed
     spare_blocks: Words = inline(2 * SIZE_CLASSES)  # for each size, a list and its length
 
 

@@ -249,6 +249,12 @@ def _truncated(builder: Any, number: Any) -> Any:
     return frozen
 
 
+def _prefetch(builder: Any, at: Any, to_write: int) -> None:
+    _call_named(
+        builder, "llvm.prefetch.p0", ir.VoidType(), _at(builder, at), HALF(to_write), HALF(3), HALF(1)
+    )
+
+
 def _relax(builder: Any) -> None:
     if get_process_triple().startswith("x86"):
         _call_named(builder, "llvm.x86.sse2.pause", ir.VoidType())
@@ -261,6 +267,7 @@ MACHINE: dict[Callable[..., Any], Callable[..., Any]] = {
     machine.bit_length: lambda builder, word: builder.sub(WORD(64), builder.ctlz(word, BIT(0))),
     machine.bit_count: lambda builder, word: builder.ctpop(word),
     machine.wrapped_sum: lambda builder, left, right: builder.add(left, right),
+    machine.wrapped_difference: lambda builder, left, right: builder.sub(left, right),
     machine.low_product: lambda builder, left, right: builder.mul(left, right),
     machine.high_product: _high_product,
     machine.quotient: lambda builder, left, right: builder.udiv(left, right),
@@ -274,11 +281,16 @@ MACHINE: dict[Callable[..., Any], Callable[..., Any]] = {
     machine.publish: lambda builder, word, value: builder.store_atomic(
         value, _at(builder, word), "release", WORD_BYTES
     ),
+    machine.copy_block: lambda builder, target, source, words: cgutils.raw_memcpy(
+        builder, _at(builder, target), _at(builder, source), words, WORD_BYTES
+    ),
+    machine.zero_block: lambda builder, target, words: cgutils.memset(
+        builder, _at(builder, target), builder.mul(words, WORD(WORD_BYTES)), 0
+    ),
     machine.relax: _relax,
     machine.unwind: _unwind,
-    machine.prefetch: lambda builder, at: _call_named(
-        builder, "llvm.prefetch.p0", ir.VoidType(), _at(builder, at), HALF(0), HALF(3), HALF(1)
-    ),
+    machine.prefetch: lambda builder, at: _prefetch(builder, at, 0),
+    machine.prefetch_to_write: lambda builder, at: _prefetch(builder, at, 1),
     machine.call_c: lambda builder, function, *values: builder.call(
         _at(builder, function, ir.FunctionType(WORD, [WORD] * len(values))), values
     ),

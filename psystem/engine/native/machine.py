@@ -69,6 +69,10 @@ def wrapped_sum(left: int, right: int) -> int:
     raise NotImplementedError
 
 
+def wrapped_difference(left: int, right: int) -> int:
+    raise NotImplementedError
+
+
 def low_product(left: int, right: int) -> int:
     raise NotImplementedError
 
@@ -123,8 +127,22 @@ def relax() -> None:
     raise NotImplementedError
 
 
+def copy_block(target: Pointer, source: Pointer, words: int) -> None:
+    """They must not overlap."""
+    raise NotImplementedError
+
+
+def zero_block(target: Pointer, words: int) -> None:
+    raise NotImplementedError
+
+
 def prefetch(at: Pointer) -> None:
     """A hint, harmless at any address."""
+    raise NotImplementedError
+
+
+def prefetch_to_write(at: Pointer) -> None:
+    """It also takes the line from other cores."""
     raise NotImplementedError
 
 

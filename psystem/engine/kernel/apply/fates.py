@@ -17,7 +17,7 @@ from psystem.engine.kernel.match.searching import plus
 from psystem.engine.kernel.support.buffers import clear, extend, length_of, push
 from psystem.engine.kernel.support.faults import fail
 from psystem.engine.kernel.support.memory import copy_words
-from psystem.engine.kernel.support.tables import sort_records
+from psystem.engine.kernel.support.sorting import sort_records
 from psystem.engine.kernel.support.threads import run_stage
 from psystem.engine.kernel.tissue.bags import first_row, next_row
 from psystem.engine.kernel.tissue.cells import bag_of, cell_of_label, new_cell, parent_of, retire_cell
@@ -108,8 +108,8 @@ def _gather_fates(lane: Lane, engine: Engine) -> int:
         engine.fates.start[2 * number + 1] = fate.address
         change += int(fate.change >= CellChange.DIVIDE) - int(fate.change == CellChange.DISSOLVE)
     # In order of the cells, so that new ids depend neither on the seed nor on threads
-    sort_records(engine.fates.start, engine.fates.end, 2)
-    sort_records(engine.creations.start, engine.creations.end, CREATION)
+    sort_records(lane, engine.fates.start, engine.fates.end, 2)
+    sort_records(lane, engine.creations.start, engine.creations.end, CREATION)
     return change
 
 

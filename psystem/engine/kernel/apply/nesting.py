@@ -8,7 +8,7 @@ from psystem.engine.kernel.codes import CellChange, Fault
 from psystem.engine.kernel.layout import Cell, Engine, Fate, Kind, Lane, Product
 from psystem.engine.kernel.support.buffers import clear, extend, is_empty, length_of, pop
 from psystem.engine.kernel.support.faults import fail
-from psystem.engine.kernel.support.tables import sort_records
+from psystem.engine.kernel.support.sorting import sort_records
 from psystem.engine.kernel.tissue.bags import first_row, next_row
 from psystem.engine.kernel.tissue.cells import bag_in_slot, cell_of_label, new_cell, parent_of
 from psystem.engine.kernel.tissue.stamps import restamp_rest
@@ -72,7 +72,7 @@ def _list_children(lane: Lane, cell: Cell, target: Cell, children: Buffer) -> No
             entry, child = extend(lane, children, LISTED_CHILD), cell_of_label(row, bag.kind.arity)
             entry[0], entry[1], entry[2] = -child.id, child.address, target.address
             row = next_row(lane, bag, row, 0, bag.kind.arity)
-    sort_records(children.start + start, children.end, LISTED_CHILD)
+    sort_records(lane, children.start + start, children.end, LISTED_CHILD)
 
 
 @compiled
@@ -140,7 +140,7 @@ def copy_subtrees(lane: Lane, engine: Engine) -> None:
             entry[0], entry[1], entry[2] = 0, cell.id, fate.address
             while cell != engine.environment:
                 entry[0], cell = entry[0] - 1, parent_of(lane, cell)
-    sort_records(order.start, order.end, 3)
+    sort_records(lane, order.start, order.end, 3)
     for offset in range(0, length_of(order), 3):
         _copy_subtree(lane, Fate(order.start[offset + 2]))
     clear(lane, engine.children)

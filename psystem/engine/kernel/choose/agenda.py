@@ -11,9 +11,9 @@ from psystem.engine.kernel.match.triggers import add_search, match_anchor
 from psystem.engine.kernel.match.waiting import row_of
 from psystem.engine.kernel.support.buffers import extend, is_empty, length_of, pop, push
 from psystem.engine.kernel.support.chance import random_word, uniform
-from psystem.engine.kernel.support.memory import copy_words, fill_words, free
+from psystem.engine.kernel.support.memory import copy_words, free
 from psystem.engine.kernel.tissue.cells import bag_of
-from psystem.engine.native.machine import as_float, as_word, compiled, inlined
+from psystem.engine.native.machine import as_float, as_word, compiled, inlined, zero_block
 from psystem.engine.native.pointers import Words
 
 
@@ -31,8 +31,8 @@ def _set_bound(engine: Engine, place: int, bound: float) -> None:
 def _double_agenda(lane: Lane, engine: Engine) -> None:
     old = length_of(engine.agenda)
     size = max(2 * old, 2)
-    fill_words(extend(lane, engine.agenda, size - old), 0, size - old)
-    fill_words(extend(lane, engine.agenda_tree, 2 * (size - old)), 0, 2 * (size - old))
+    zero_block(extend(lane, engine.agenda, size - old), size - old)
+    zero_block(extend(lane, engine.agenda_tree, 2 * (size - old)), 2 * (size - old))
     tree = engine.agenda_tree.start
     copy_words(tree + size, tree + old, old)
     for node in range(size - 1, 0, -1):

@@ -11,14 +11,23 @@ from psystem.engine.kernel.match.triggers import add_search, match_anchor
 from psystem.engine.kernel.support.buffers import clear, discard, extend, length_of, seal
 from psystem.engine.kernel.support.chance import below
 from psystem.engine.kernel.support.faults import spend
-from psystem.engine.kernel.support.memory import NEARLY_FULL, fill_words
+from psystem.engine.kernel.support.memory import NEARLY_FULL
 from psystem.engine.kernel.support.plans import run_plan
-from psystem.engine.kernel.support.tables import clear_table, mix, place, sort_records
+from psystem.engine.kernel.support.sorting import sort_records
+from psystem.engine.kernel.support.tables import clear_table, mix, place
 from psystem.engine.kernel.support.threads import run_stage
 from psystem.engine.kernel.tissue.bags import first_row, next_row
 from psystem.engine.kernel.tissue.pools import mix_cell, mix_masked, mix_values
 from psystem.engine.kernel.tissue.rows import CLAIMED, count_of
-from psystem.engine.native.machine import address_of, atomic_add, compiled, inlined, operation, publish
+from psystem.engine.native.machine import (
+    address_of,
+    atomic_add,
+    compiled,
+    inlined,
+    operation,
+    publish,
+    zero_block,
+)
 from psystem.engine.native.pointers import Words, each, size_of
 
 ROWS_FOR_FRESH_ROW, COPIES_FOR_ROW = 8, 16  # at most, or pairing off would cost more than matching
@@ -47,7 +56,7 @@ def _order_rows(lane: Lane, pairing: Pairing) -> None:
         copies += min(count_of(row), most + 1)
         entry, row = entry + ENTRY, next_row(lane, bag, row, 0, bag.kind.arity)
     pairing.is_whole, pairing.has_pair = copies <= most, copies > bag.live
-    sort_records(pairing.rows.start, pairing.rows.end, ENTRY)
+    sort_records(lane, pairing.rows.start, pairing.rows.end, ENTRY)
     for offset in range(ENTRY, length_of(pairing.rows), ENTRY):
         pairing.has_pair |= pairing.rows.start[offset + KEY] == pairing.rows.start[offset - ENTRY + KEY]
 
@@ -72,7 +81,7 @@ def gather_pairings(engine: Engine) -> None:
                 if not entry.value:
                     entry.value = length_of(engine.pairings) + 1
                     added = Pairing(extend(first, engine.pairings, size_of(Pairing)))
-                    fill_words(Words(added), 0, size_of(Pairing))
+                    zero_block(Words(added), size_of(Pairing))
                     added.bag, added.rule = bag, postponed.trigger.rule
                 offset = entry.value - 1
             postponed.pairing = offset

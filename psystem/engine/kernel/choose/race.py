@@ -18,8 +18,8 @@ from psystem.engine.kernel.layout import Bag, Cell, Entrant, Group, Instance, La
 from psystem.engine.kernel.support.buffers import clear, cut_to, extend, is_empty, length_of
 from psystem.engine.kernel.support.chance import next_below, random_word, uniform
 from psystem.engine.kernel.support.faults import spend
-from psystem.engine.kernel.support.memory import copy_words
-from psystem.engine.kernel.support.tables import sort_records, swap_words
+from psystem.engine.kernel.support.memory import copy_words, swap_words
+from psystem.engine.kernel.support.sorting import sort_records
 from psystem.engine.kernel.tissue.pools import member_at
 from psystem.engine.native.machine import as_float, as_word, compiled, inlined, prefetch
 from psystem.engine.native.pointers import Buffer, Words, each, size_of
@@ -172,7 +172,7 @@ def race(lane: Lane) -> None:
     for number in range(length_of(lottery.searching)):
         search = Search(lottery.searching.start[number])
         _add_ring(lane, first_rings, search.random, 0.0, search.rate, Entrant(0), search)
-    sort_records(first_rings.start, first_rings.end, size_of(Ring))
+    sort_records(lane, first_rings.start, first_rings.end, size_of(Ring))
     next_first, end = Ring(first_rings.start), Ring(first_rings.end)
     lottery.patience = MOST_IN_VAIN * (end - next_first)
     if lane.engine.has_weak_priority:

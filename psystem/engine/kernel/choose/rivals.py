@@ -36,9 +36,18 @@ from psystem.engine.native.pointers import Words, each, size_of
 
 
 @compiled
+def _warm_claims(start: Words, end: Words) -> None:
+    while start < end:
+        warm_takes(Instance(start))
+        start += Instance(start).length
+
+
+@compiled
 def claim_rows(lane: Lane, start: Words, end: Words) -> None:
     """For the instances between these. A row that is claimed twice is contested."""
     is_shared, count = lane.engine.is_shared, 0
+    if is_shared:  # an atomic write waits for its line, and nothing overlaps with that
+        _warm_claims(start, end)
     while start < end:
         instance = Instance(start)
         start += instance.length

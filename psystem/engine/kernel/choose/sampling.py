@@ -13,9 +13,10 @@ from psystem.engine.kernel.match.searching import count_keyed
 from psystem.engine.kernel.support.buffers import clear, cut_to, length_of, push
 from psystem.engine.kernel.support.chance import below, uniform
 from psystem.engine.kernel.support.faults import spend
-from psystem.engine.kernel.support.memory import copy_words
+from psystem.engine.kernel.support.memory import copy_words, swap_words
 from psystem.engine.kernel.support.plans import run_plan
-from psystem.engine.kernel.support.tables import look_up, sort_records, swap_words
+from psystem.engine.kernel.support.sorting import sort_records
+from psystem.engine.kernel.support.tables import look_up
 from psystem.engine.kernel.tissue.bags import first_row, has_key, next_row
 from psystem.engine.kernel.tissue.cells import warm_bag
 from psystem.engine.kernel.tissue.pools import (
@@ -152,7 +153,7 @@ def reopen_groups(lane: Lane) -> None:
                 copy_words(Words(member_at(group, group.size)), group.members.start + offset, words)
                 group.size += 1
         cut_to(group.members, group.size * words)
-        sort_records(group.members.start, group.members.end, words)
+        sort_records(lane, group.members.start, group.members.end, words)
     clear(lane, thinned)
 
 

@@ -34,7 +34,8 @@ from psystem.engine.kernel.support.buffers import clear, cut_to, extend, is_empt
 from psystem.engine.kernel.support.chance import uniform
 from psystem.engine.kernel.support.faults import spend
 from psystem.engine.kernel.support.memory import copy_words, free
-from psystem.engine.kernel.support.tables import sort_records, warm_entry
+from psystem.engine.kernel.support.sorting import sort_records
+from psystem.engine.kernel.support.tables import warm_entry
 from psystem.engine.kernel.tissue.cells import bag_of
 from psystem.engine.kernel.tissue.pools import aside_code
 from psystem.engine.native.machine import compiled, inlined, prefetch
@@ -53,7 +54,7 @@ def _order_offers(lane: Lane) -> int:
     for instance in each(Instance, lane.offers):
         pair = extend(lane, order, 2)
         pair[0], pair[1] = instance_code(0, instance), Words(instance) - lane.offers.start
-    sort_records(order.start, order.end, 2)
+    sort_records(lane, order.start, order.end, 2)
     return length_of(order) >> 1
 
 
@@ -156,7 +157,7 @@ def add_to_agenda(lane: Lane, engine: Engine) -> None:
         keys[0], keys[1] = listed.bag.cell.id, listed.random[0]
         keys[2] = new_anchor(lane, listed.bag, listed.row, listed.trigger).address
     clear(lane, lane.searches)
-    sort_records(order.start, order.end, 3)
+    sort_records(lane, order.start, order.end, 3)
     for offset in range(2, length_of(order), 3):
         _add_anchor(lane, Anchor(order.start[offset]))
     clear(lane, order)

@@ -17,9 +17,8 @@ from psystem.engine.kernel.support.buffers import (
 )
 from psystem.engine.kernel.support.chance import binomial
 from psystem.engine.kernel.support.faults import spend
-from psystem.engine.kernel.support.memory import fill_words
 from psystem.engine.kernel.support.tables import look_up, mix, place
-from psystem.engine.native.machine import compiled, inlined, quotient
+from psystem.engine.native.machine import compiled, inlined, quotient, zero_block
 from psystem.engine.native.pointers import Words, each, size_of
 
 
@@ -82,7 +81,7 @@ def rank_to_join(lane: Lane, rule: Rule, home: Cell) -> Rank:
     entry = place(lane, lane.lottery.ranks, mix(home.address, rule.name))
     if not entry.value:
         entry.value = enqueue(lane, lane.lottery.records, size_of(Rank)).address
-        fill_words(Words(entry.value), 0, size_of(Rank))
+        zero_block(Words(entry.value), size_of(Rank))
     return Rank(entry.value)
 
 

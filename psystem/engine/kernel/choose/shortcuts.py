@@ -9,7 +9,7 @@ from psystem.engine.kernel.layout import Claim, Contender, Entrant, Instance, La
 from psystem.engine.kernel.match.offers import end_of_takes, first_take, instance_code, warm_takes
 from psystem.engine.kernel.support.buffers import cut_to, extend, length_of
 from psystem.engine.kernel.support.chance import as_fraction, binomial
-from psystem.engine.kernel.support.tables import sort_records
+from psystem.engine.kernel.support.sorting import sort_records
 from psystem.engine.kernel.tissue.rows import CONTESTED, MARKS, count_of
 from psystem.engine.native.machine import as_float, as_word, compiled, inlined, quotient
 from psystem.engine.native.pointers import each
@@ -81,7 +81,7 @@ def _share_out(lane: Lane, stock: Stock) -> None:
         record = extend(lane, order, 3)
         record[0], record[1], record[2] = entrant.random[0], 0, entrant.address
         entrant = entrant.next_rival
-    sort_records(order.start, order.end, 3)
+    sort_records(lane, order.start, order.end, 3)
     weights = 0.0
     for offset in range(length_of(order) - 3, -1, -3):
         weights += Entrant(order.start[offset + 2]).instance.weight

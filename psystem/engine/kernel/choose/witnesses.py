@@ -22,7 +22,7 @@ from psystem.engine.kernel.match.waiting import (
 from psystem.engine.kernel.support.buffers import cut_to, extend, length_of
 from psystem.engine.kernel.support.faults import spend
 from psystem.engine.kernel.support.memory import free
-from psystem.engine.kernel.support.tables import sort_records
+from psystem.engine.kernel.support.sorting import sort_records
 from psystem.engine.kernel.tissue.bags import first_row, next_row
 from psystem.engine.kernel.tissue.cells import bag_of
 from psystem.engine.kernel.tissue.pools import row_code
@@ -80,7 +80,7 @@ def _call_on_rows(lane: Lane, trigger: Trigger, home: Cell) -> None:
         pair = extend(lane, order, 2)
         pair[0], pair[1] = row_code(home, kind, row), row.address
         row = next_row(lane, bag, row, 0, kind.arity)
-    sort_records(order.start, order.end, 2)
+    sort_records(lane, order.start, order.end, 2)
     for offset in range(1, length_of(order), 2):
         _file_own_row(lane, trigger, home, bag, Row(order.start[offset]))
 

@@ -5,7 +5,8 @@ from psystem.engine.kernel.layout import Bag, Cell, Instance, Lane, Row, Take
 from psystem.engine.kernel.support.buffers import extend, length_of, scratch
 from psystem.engine.kernel.support.faults import spend
 from psystem.engine.kernel.support.memory import copy_words
-from psystem.engine.kernel.support.tables import mix, sort_records
+from psystem.engine.kernel.support.sorting import sort_records
+from psystem.engine.kernel.support.tables import mix
 from psystem.engine.kernel.tissue.rows import count_of
 from psystem.engine.kernel.tissue.vectors import mix_value
 from psystem.engine.native.machine import (
@@ -15,7 +16,7 @@ from psystem.engine.native.machine import (
     likely,
     low_product,
     operation,
-    prefetch,
+    prefetch_to_write,
     quotient,
     wrapped_sum,
 )
@@ -39,7 +40,7 @@ def end_of_takes(instance: Instance) -> Take:
 def warm_takes(instance: Instance) -> None:
     take, end = first_take(instance), end_of_takes(instance)
     while take < end:
-        prefetch(take.row)
+        prefetch_to_write(take.row)
         take += 1
 
 
@@ -108,10 +109,10 @@ def add_listed_takes(lane: Lane, instance: Instance, site: int) -> Instance:
 
 
 @compiled
-def _times_afforded(take: Take, end: Take, may_overlap: int) -> int:
+def _times_afforded(lane: Lane, take: Take, end: Take, may_overlap: int) -> int:
     """What several terms want of one row is moved to one of its Takes."""
     if may_overlap:
-        sort_records(Words(take), Words(end), size_of(Take))
+        sort_records(lane, Words(take), Words(end), size_of(Take))
     times = UNLIMITED
     while take < end:
         following = take + 1
@@ -127,13 +128,13 @@ def _times_afforded(take: Take, end: Take, may_overlap: int) -> int:
 def list_fits(lane: Lane, site: int) -> bool:
     """Whether there is enough for all these promoters together."""
     takes = scratch(lane, site).entries
-    return _times_afforded(Take(takes.start), Take(takes.end), 1) > 0
+    return _times_afforded(lane, Take(takes.start), Take(takes.end), 1) > 0
 
 
 @operation
 def times_afforded(lane: Lane, instance: Instance, offset: int, may_overlap: int) -> int:
     """By its Takes from that offset on. With 0, the instance is withdrawn."""
-    times = _times_afforded(Take(instance.variables + offset), end_of_takes(instance), may_overlap)
+    times = _times_afforded(lane, Take(instance.variables + offset), end_of_takes(instance), may_overlap)
     if not times:
         lane.offers.end = Words(instance)
     return times

@@ -136,8 +136,8 @@ def rows_in(bag: Bag) -> int:
 
 
 @operation
-def is_not_much_larger(size: int, other: int) -> bool:
-    return size <= FEW_ROWS + 2 * other
+def is_not_much_larger(size: int, other: int, factor: int) -> bool:
+    return size <= FEW_ROWS + factor * other
 
 
 @operation

@@ -1,8 +1,8 @@
 """Buffers, which move as they grow, and queues, which do not."""
 
 from psystem.engine.kernel.layout import Lane, Queue, Table
-from psystem.engine.kernel.support.memory import BATCH, allocate, copy_words, fill_words, free
-from psystem.engine.native.machine import compiled, inlined, likely, quotient
+from psystem.engine.kernel.support.memory import BATCH, allocate, free
+from psystem.engine.native.machine import compiled, copy_block, inlined, likely, quotient, zero_block
 from psystem.engine.native.pointers import Buffer, Words, size_of
 
 WARMED_FROM = 32  # words
@@ -24,7 +24,7 @@ def _grow(lane: Lane, buffer: Buffer, extra: int) -> None:
     used = length_of(buffer)
     length = max(used + extra, used + used // 2)
     start = allocate(lane, length)
-    copy_words(start, buffer.start, used)
+    copy_block(start, buffer.start, used)
     if buffer.start:
         free(lane, buffer.start)
     buffer.start, buffer.end, buffer.limit = start, start + used, start + length
@@ -74,7 +74,7 @@ def clear(lane: Lane, buffer: Buffer) -> None:
 @compiled
 def _add_scratch(lane: Lane, number: int) -> None:
     missing = (number + 1) * size_of(Table) - length_of(lane.scratch)
-    fill_words(extend(lane, lane.scratch, missing), 0, missing)
+    zero_block(extend(lane, lane.scratch, missing), missing)
 
 
 @inlined

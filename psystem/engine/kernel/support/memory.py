@@ -1,14 +1,14 @@
 """Blocks of words, cut from chunks that Python maps as they are needed.
 
 A block's header has its size. Free neighbours merge, so bags that all grow at once reuse each other's space.
-Each lane keeps some small blocks to itself, and so seldom takes the lock.
+Each lane keeps some small blocks to itself, and as many batches as it has used, and so seldom takes the lock.
 """
 
 from psystem.engine.kernel.codes import Fault, Request
 from psystem.engine.kernel.layout import FREE_BINS, SIZE_CLASSES, Engine, Lane
 from psystem.engine.kernel.support.faults import ask_host, fail
 from psystem.engine.kernel.support.threads import lock, unlock
-from psystem.engine.native.machine import CHECKED, bit_length, compiled, inlined, unwind
+from psystem.engine.native.machine import CHECKED, bit_length, compiled, inlined, unwind, zero_block
 from psystem.engine.native.pointers import WORD_BYTES, Words
 
 FREE, AFTER_FREE, STARTS_CHUNK, FLAG_BITS = 1, 2, 4, 3
@@ -24,16 +24,23 @@ RUBBISH = -0x2152411021524111
 
 @inlined
 def copy_words(target: Words, source: Words, count: int) -> None:
+    """For a few. The target may overlap the source from below."""
     offset = 0
     while offset < count:
         target[offset] = source[offset]
         offset += 1
 
 
-@compiled
-def fill_words(target: Words, word: int, count: int) -> None:
+@inlined
+def swap_words(first: Words, second: Words, count: int) -> None:
     for offset in range(count):
-        target[offset] = word
+        first[offset], second[offset] = second[offset], first[offset]
+
+
+@compiled
+def _spoil(target: Words, count: int) -> None:
+    for offset in range(count):
+        target[offset] = RUBBISH
 
 
 @inlined
@@ -78,13 +85,22 @@ def _unmap_free_chunks(lane: Lane) -> None:
 
 
 @compiled
-def _cut(lane: Lane, size: int) -> Words:
-    """The caller holds the lock."""
-    engine, number = lane.engine, _bin(size)
+def _free_block(engine: Engine, size: int) -> Words:
+    number = _bin(size)
     block = Words(engine.free_bins[number])
     while (not block or _size(block) < size) and number + 1 < FREE_BINS:
         number += 1
         block = Words(engine.free_bins[number])
+    return block
+
+
+@compiled
+def _cut(lane: Lane, size: int) -> Words:
+    """The caller holds the lock."""
+    engine, block = lane.engine, _free_block(lane.engine, size)
+    if not block:
+        _release_spares(engine, _spares(lane, BATCH_BLOCK), 0)
+        block = _free_block(engine, size)
     if not block:
         _unmap_free_chunks(lane)
         block = Words(ask_host(lane, Request.MAP, (size + 1) * WORD_BYTES))  # it starts with its size
@@ -160,6 +176,7 @@ def allocate(lane: Lane, words: int) -> Words:
     """They hold rubbish."""
     size = BATCH_BLOCK if words == BATCH else max((words + 2 * CHECKED + 2) & ~1, SMALLEST)
     spares = _spares(lane, size)
+    lane.batches_out += words == BATCH
     if spares and spares[0]:
         block = Words(spares[0])
         spares[0] = block[NEXT]
@@ -167,7 +184,7 @@ def allocate(lane: Lane, words: int) -> Words:
     else:
         block = _new_block(lane, size, spares)
     if CHECKED:
-        fill_words(block + 1, RUBBISH, words)
+        _spoil(block + 1, words)
         block[1 + words], block[_size(block) - 1] = CANARY, words
     return block + 1
 
@@ -175,7 +192,7 @@ def allocate(lane: Lane, words: int) -> Words:
 @compiled
 def allocate_zeros(lane: Lane, words: int) -> Words:
     start = allocate(lane, words)
-    fill_words(start, 0, words)
+    zero_block(start, words)
     return start
 
 
@@ -186,15 +203,19 @@ def free(lane: Lane, start: Words) -> None:
     if CHECKED:
         if not 0 <= block[size - 1] < size or start[block[size - 1]] != CANARY:
             unwind()
-        fill_words(start, RUBBISH, size - 1)
+        _spoil(start, size - 1)
     spares = _spares(lane, size)
-    if spares and spares[1] * min(size, LARGEST_SMALL) < MOST_SPARE_WORDS:
+    if size == BATCH_BLOCK and lane.batches_out:  # another core would have to fetch it from this one's cache
+        lane.batches_out -= 1
+        _keep(spares, block)
+        return
+    if size <= LARGEST_SMALL and spares[1] * size < MOST_SPARE_WORDS:
         _keep(spares, block)
         return
     lock(lane, lane.engine.memory_lock)
     _merge_back(lane.engine, block)
-    if spares:
-        _release_spares(lane.engine, spares, MOST_SPARE_WORDS // 2 // min(size, LARGEST_SMALL))
+    if size <= LARGEST_SMALL:
+        _release_spares(lane.engine, spares, MOST_SPARE_WORDS // 2 // size)
     unlock(lane.engine.memory_lock)
 
 

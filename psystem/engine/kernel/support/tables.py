@@ -1,8 +1,8 @@
-"""Hash codes, a table keyed by them, sorting, and totals of 128 bits."""
+"""Hash codes, a table keyed by them, and totals of 128 bits."""
 
 from psystem.engine.kernel.layout import Entry, Lane, Table, Total
 from psystem.engine.kernel.support.buffers import discard, length_of
-from psystem.engine.kernel.support.memory import allocate_zeros, fill_words, free
+from psystem.engine.kernel.support.memory import allocate_zeros, free
 from psystem.engine.native.machine import (
     bit_length,
     compiled,
@@ -14,12 +14,12 @@ from psystem.engine.native.machine import (
     shifted_down,
     unsigned_less,
     wrapped_sum,
+    zero_block,
 )
 from psystem.engine.native.pointers import Words, each, size_of
 
 GOLDEN = 0x9E3779B97F4A7C15 - 2**64
 SMALL_TABLE = 64  # words
-FEW_TO_SORT = 12
 
 
 @inlined
@@ -92,44 +92,7 @@ def clear_table(lane: Lane, table: Table) -> None:
         table.used = 0
         if length_of(table.entries) > SMALL_TABLE:
             discard(lane, table.entries)
-        fill_words(table.entries.start, 0, length_of(table.entries))
-
-
-@inlined
-def swap_words(first: Words, second: Words, count: int) -> None:
-    for offset in range(count):
-        first[offset], second[offset] = second[offset], first[offset]
-
-
-@inlined
-def _precedes(first: int, second: int, other_first: int, other_second: int) -> bool:
-    return (first < other_first) | ((first == other_first) & (second < other_second))
-
-
-@compiled
-def sort_records(start: Words, end: Words, width: int) -> None:
-    """By their first two words. Quicksort, with its pivots at scrambled places."""
-    while end - start > FEW_TO_SORT * width:
-        count = (end - start) // width
-        pivot = start + high_product(scramble(count), count) * width
-        first, second, low, high = pivot[0], pivot[1], start, end + -width
-        while not high < low:
-            while _precedes(low[0], low[1], first, second):
-                low += width
-            while _precedes(first, second, high[0], high[1]):
-                high += -width
-            if not high < low:
-                swap_words(low, high, width)
-                low, high = low + width, high + -width
-        sort_records(start, high + width, width)
-        start = low
-    record = start + width
-    while record < end:
-        at = record
-        while start < at and _precedes(at[0], at[1], at[-width], at[1 - width]):
-            swap_words(at, at + -width, width)
-            at += -width
-        record += width
+        zero_block(table.entries.start, length_of(table.entries))
 
 
 @inlined

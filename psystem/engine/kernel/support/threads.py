@@ -21,7 +21,7 @@ from psystem.engine.native.machine import (
 SPINS_BEFORE_YIELDING = 1 << 11
 SPINS_BEFORE_SLEEPING = 1 << 15  # about a millisecond
 # A stage that keeps its leader waiting so many nanoseconds has probably lost a core to another process.
-PATIENCE, PATIENCE_FOR_ITEM = 1_000_000, 100
+PATIENCE, PATIENCE_FOR_ITEM = 1_000_000, 1000
 
 
 @inlined

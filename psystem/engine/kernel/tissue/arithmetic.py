@@ -235,6 +235,17 @@ def add_item(lane: Lane, total: int, item: int, site: int) -> int:
 
 
 @operation
+def add_truth(count: int, item: int) -> int:
+    """The count is an integer, or else the first poison."""
+    return count + (item != 0) if likely(max(count, item) < POISON_TAG) else first_problem(count, item)
+
+
+@operation
+def as_sum_of_truths(count: int) -> int:
+    return as_number(count) if likely(count < POISON_TAG) else count
+
+
+@operation
 def least_item(least: int, item: int, site: int) -> int:
     return minimum(item if least == EMPTY else least, item, site)
 

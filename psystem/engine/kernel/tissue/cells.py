@@ -5,7 +5,7 @@ A cell's record is never freed, only reused, so a stale mention of it does no ha
 
 from psystem.engine.kernel.layout import CACHE_LINE, FIRST_SLOTS, Bag, Cell, Fate, Kind, Lane, Row
 from psystem.engine.kernel.support.buffers import extend
-from psystem.engine.kernel.support.memory import allocate_zeros, fill_words, free
+from psystem.engine.kernel.support.memory import allocate_zeros, free
 from psystem.engine.kernel.tissue.bags import SPREAD, find_row, new_bag, spread_position
 from psystem.engine.kernel.tissue.indexes import drop_indexes, row_at, warm_bucket
 from psystem.engine.kernel.tissue.rows import stamp_of
@@ -18,6 +18,7 @@ from psystem.engine.native.machine import (
     operation,
     prefetch,
     shifted_down,
+    zero_block,
 )
 from psystem.engine.native.pointers import Buffer, Words, size_of
 
@@ -32,7 +33,7 @@ def new_cell(lane: Lane, number: int) -> Cell:
     engine, cell = lane.engine, lane.engine.spare_cells
     if cell:
         engine.spare_cells = Cell(cell.fate)
-        fill_words(Words(cell), 0, engine.cell_words)
+        zero_block(Words(cell), engine.cell_words)
     else:
         slab = Buffer(engine.cell_slabs.end) + -1
         if not engine.cell_slabs.end or slab.end == slab.limit:

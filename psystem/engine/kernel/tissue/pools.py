@@ -11,7 +11,8 @@ from psystem.engine.kernel.support.buffers import cut_to, discard, extend, is_em
 from psystem.engine.kernel.support.faults import spend
 from psystem.engine.kernel.support.memory import allocate_zeros, copy_words, free
 from psystem.engine.kernel.support.plans import run_plan
-from psystem.engine.kernel.support.tables import look_up, mix, place, sort_records
+from psystem.engine.kernel.support.sorting import sort_records
+from psystem.engine.kernel.support.tables import look_up, mix, place
 from psystem.engine.kernel.tissue.bags import first_row, next_row
 from psystem.engine.kernel.tissue.cells import bag_of, cell_of_label, parent_of, row_stamped, warm
 from psystem.engine.kernel.tissue.indexes import extras_of
@@ -196,14 +197,14 @@ def _file_member(lane: Lane, pool: Pool, member: Member) -> None:
 
 
 @compiled
-def _order_members(keys: Words, end: Words) -> None:
+def _order_members(lane: Lane, keys: Words, end: Words) -> None:
     """Each is its stamp, its cell's id and its address. Going through them by cell spares the cache."""
-    sort_records(keys, end, 3)
+    sort_records(lane, keys, end, 3)
     while keys < end:
         first, stamp, cell = keys, keys[0], keys[1]
         while keys < end and keys[0] == stamp and keys[1] == cell:
             keys[1], keys = Member(keys[2]).code, keys + 3
-        sort_records(first, keys, 3)
+        sort_records(lane, first, keys, 3)
 
 
 @compiled
@@ -220,7 +221,7 @@ def _file_pending(lane: Lane, pool: Pool) -> None:
             member.code = row_code(member.cell, pool.kind, member.row)
             keys[kept], keys[kept + 1], keys[kept + 2] = member.stamp, member.cell.id, member.address
             kept += 3
-    _order_members(keys, keys + kept)
+    _order_members(lane, keys, keys + kept)
     for offset in range(0, kept, 3):
         _file_member(lane, pool, Member(keys[offset + 2]))
     discard(lane, order)

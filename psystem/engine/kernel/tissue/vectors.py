@@ -4,12 +4,20 @@ import math
 
 from psystem.engine.kernel.codes import DRAFT_TAG, POISON_TAG, TRUE, UNLIMITED, Fault
 from psystem.engine.kernel.layout import VECTOR_SHARDS, Entry, Lane, Vector
-from psystem.engine.kernel.support.buffers import cut_to, extend, scratch
+from psystem.engine.kernel.support.buffers import extend, length_of, scratch
 from psystem.engine.kernel.support.faults import fail_on, poison
 from psystem.engine.kernel.support.memory import allocate, copy_words, free
 from psystem.engine.kernel.support.tables import mix, place
 from psystem.engine.kernel.support.threads import lock, unlock
-from psystem.engine.native.machine import as_float, as_word, compiled, inlined, likely, operation
+from psystem.engine.native.machine import (
+    as_float,
+    as_word,
+    compiled,
+    inlined,
+    likely,
+    operation,
+    unsigned_less,
+)
 from psystem.engine.native.pointers import Words, each, size_of
 from psystem.engine.records import VECTOR_TAG
 
@@ -112,8 +120,8 @@ def storable(lane: Lane, value: int) -> int:
 def _draft(lane: Lane, site: int, size: int) -> Vector:
     """Each site has one buffer for its result, which keeps what it held."""
     buffer = scratch(lane, site).entries
-    cut_to(buffer, min(buffer.end - buffer.start, size_of(Vector) + size))
-    extend(lane, buffer, size_of(Vector) + size - (buffer.end - buffer.start))
+    if not likely(size_of(Vector) + size <= length_of(buffer)):
+        extend(lane, buffer, size_of(Vector) + 2 * size - length_of(buffer))
     vector = Vector(buffer.start)
     vector.size = size
     return vector
@@ -242,6 +250,15 @@ def vector_length(value: int, site: int) -> int:
     if is_vector(value):
         return as_word(float(vector_at(value).size))
     return misuse(value, 0, Fault.NEEDS_VECTORS, site)
+
+
+@operation
+def item_in_turn(value: int, low: int, turn: int, site: int) -> int:
+    """`item`, at a loop's index. That is known to be whole."""
+    position = int(as_float(low)) + turn - 2
+    if likely(is_vector(value) and unsigned_less(position, vector_at(value).size)):
+        return vector_at(value).values[position]
+    return misuse(value, 0, Fault.BAD_INDEX, site)
 
 
 @operation
