@@ -45,6 +45,28 @@ SHAPES = {
     "pairs with a rival": (("p(1)^2 p(2) p(3)", PAIRS, "p(3) -> z"), {}),
     "pairs against a division": (("p(1) p(2) p(3) d", "p(x) p(y) -> λ", {"divide": "d -> λ | e"}), {}),
     "pairs above a rule": (("p(1) p(2) p(3)", PAIRS, "p(x) -> z"), {"priorities": "r1 > r2"}),
+    "pairs with a promoter": (("go p(1)^2 p(2) p(3)", PAIRS | {"with": "go"}), {}),
+    "pairs whose promoter is missing": (
+        ("p(1) p(2) p(3) b^2", PAIRS | {"with": "go"}, "b -> y", "b -> z"),
+        {"priorities": "r1 > r2"},
+    ),
+    "two rules that pair one bag": (
+        ("go p(1) p(2) p(3)", PAIRS, {"evolve": "p(x) p(y) -> λ", "with": "go"}),
+        {},
+    ),
+    "a token for two rules": (("k p(1) p(2) p(3) r(1)", "k p(x) -> λ", "k r(x) -> λ", "k -> z"), {}),
+    "a token whose objects another rule takes": (("k p(1) p(2) p(3) c", "k p(x) -> q(x)", "c p(1) -> z"), {}),
+    "a token with two copies": (("k^2 p(1) p(2) p(3)", "k p(x) -> λ"), {}),
+    "two tokens of one kind": (("k(1) k(2) p(1) p(2) p(3)", "k(i) p(x) -> q(i, x)"), {}),
+    "a token against a division": (("k p(1) p(2) p(3) d", "k p(x) -> λ", {"divide": "d -> λ | e"}), {}),
+    "a token that divides or moves": (
+        ("k p(1) p(2) r(1) r(2) d", {"divide": "k p(x) -> λ | e"}, "k r(x) -> λ", "d -> z"),
+        {},
+    ),
+    "a token under weak priority": (
+        ("k p(1) p(2) r(1) r(2) r(3) b", "b -> z", "k p(x) -> λ", "k r(x) -> λ"),
+        {"priorities": "r1 > r2", "priority": "weak"},
+    ),
     "pairs under flat": (("p(1)^4 p(2)^2", PAIRS, "p(1) -> z"), {"mode": "flat"}),
     "pairs under minimal": (("p(1)^2 p(2) p(3)", PAIRS), {"mode": "minimal"}),
     "pairs weighed by their fields": (("p(1) p(2) p(4)", PAIRS | {"weight": "x * x / y"}), {}),

@@ -1,7 +1,5 @@
 """Tell the rules whose bags can be paired off whole, and write the plan that makes a pair an instance."""
 
-from collections import Counter
-
 from psystem.engine.compiler import offering
 from psystem.engine.compiler.goals import Goal, Use
 from psystem.engine.compiler.patterns import Keys, mask_of
@@ -14,12 +12,17 @@ from psystem.model.syntax import Range
 
 
 def pair_key(shape: Shape) -> int | None:
-    """The mask of the fields that its two objects share, if it takes any two such and asks no more."""
+    """The mask of the fields that its two objects share, if it takes any two such.
+
+    It may ask for no more than one promoter, which has no fields.
+    """
     rule, semantics = shape.rule, shape.model.semantics
     is_ranked = shape.keeps_anchor or semantics.priority == "weak"
-    if rule.kind != "evolve" or semantics.mode != "maximal" or is_ranked or len(shape.goals) != 2:
+    if rule.kind != "evolve" or semantics.mode != "maximal" or is_ranked or len(shape.goals) not in (2, 3):
         return None
-    first, second = shape.goals
+    first, second, *others = shape.goals
+    if shape.is_shared or any(goal.use is not Use.PROMOTE or goal.fields for goal in others):
+        return None
     if (
         rule.guard
         or rule.weight
@@ -29,7 +32,7 @@ def pair_key(shape: Shape) -> int | None:
         or len(first.fields) > KEYED_FIELDS
     ):
         return None
-    if not all(goal.is_plain and goal.use is Use.TAKE and goal.count == 1 for goal in shape.goals):
+    if shape.taken != [first, second] or not all(goal.is_plain and goal.count == 1 for goal in shape.goals):
         return None
     shared = [
         place
@@ -43,13 +46,6 @@ def pair_key(shape: Shape) -> int | None:
     ]
     are_free = len(shape.names.bare(fields)) == len(fields)
     return mask_of(shared) if are_free and len(shared) < len(first.fields) else None
-
-
-def pair_keys(shapes: list[Shape]) -> dict[Shape, int]:
-    """Without those that would pair off the same bags."""
-    keys = {shape: key for shape in shapes if not shape.is_shared and (key := pair_key(shape)) is not None}
-    bags = Counter((shape.rule.home.head, shape.goals[0].kind) for shape in keys)
-    return {shape: key for shape, key in keys.items() if bags[shape.rule.home.head, shape.goals[0].kind] == 1}
 
 
 class Pair(Search):

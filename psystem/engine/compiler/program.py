@@ -9,7 +9,7 @@ from typing import Any
 from psystem.engine.compiler.catalogue import Catalogue
 from psystem.engine.compiler.goals import PULSE, KindKey, Use, label_key, link_key
 from psystem.engine.compiler.kinds import ANY_CHILD, ENVIRONMENT_LABEL, EVERY_BIT, WORLD_LABEL, Kinds
-from psystem.engine.compiler.pairing import pair_keys
+from psystem.engine.compiler.pairing import pair_key
 from psystem.engine.compiler.shape import Setting, Shape
 from psystem.engine.compiler.shapes import group_by_shape
 from psystem.engine.compiler.sides import HOME, OTHER, WORLD
@@ -130,9 +130,11 @@ class Program:
             taken_kind_count=map(len, taken),
             phase=[self.phases[rule.phase].address for rule in rules],
         )
-        for shape, key in pair_keys(self.shapes).items():
-            rule = self.rules[shape.members[0].number]
-            rule.pair_plan, rule.pair_key = Plan(self.catalogue.pair(shape).word), key
+        for shape in self.shapes:
+            if (key := pair_key(shape)) is not None:
+                rule = self.rules[shape.members[0].number]
+                rule.pair_plan, rule.pair_key = Plan(self.catalogue.pair(shape).word), key
+                rule.pair_promoter = self.kinds[shape.goals[-1].kind]
         shared = {shape: self._shared_fields(shape) for shape in self.shapes}
         by_rule = list(map(shared.__getitem__, self.shape_of))
         for name in by_rule[0] if by_rule else ():

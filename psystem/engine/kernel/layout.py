@@ -11,6 +11,7 @@ VECTOR_SHARDS = 64
 MOST_DISTRICTS = 256
 FIRST_SLOTS = 4
 VERSION_BITS = 30
+SIZE_BITS = 34
 
 # Containers
 
@@ -162,6 +163,7 @@ class Rule(Record, apart=True):
     to_list: int  # candidates, in this step
     last_homeless: int  # under `sequential`: the clock when an anchor last had too many homes to list
     pair_key: int  # a mask of the fields in which the objects of its `pair_plan` must agree
+    pair_promoter: Kind  # that the cell must hold for them; if it needs none, their own kind
 
 
 class Source(Record, apart=True):
@@ -304,6 +306,14 @@ class Instance(Record):
     variables: Words = inline(0)
 
 
+class Draws(Record):
+    """What a search's draws suggest that listing it would cost. That falls as its rows are used up."""
+
+    count: int
+    reach: float  # the sum of what each suggested, since the count was last a power of two
+    mean_reach: float  # of those before that, since the power before
+
+
 class Search(Record):
     """The instances that share an anchor, when they are too many to list."""
 
@@ -315,8 +325,7 @@ class Search(Record):
     home: Cell  # if they all have the same
     candidates: float  # no fewer than the instances
     rate: float  # no less than their weights' sum
-    draws: float
-    reach: float  # the sum over the draws of what each suggested that listing would cost
+    draws: Draws = inline()
     has_offered: Half
     is_dropped: Half
     is_listed: int
@@ -325,17 +334,18 @@ class Search(Record):
 
 
 class Postponed(Record):
-    """A fresh row whose bag may be paired off whole."""
+    """A fresh row of a bag that may be paired off whole, or the promoter for that."""
 
     trigger: Trigger
     bag: Bag  # 0 once the row has been matched after all
     row: Row
+    paired: Bag
     pairing: int  # an offset in Engine.pairings
 
 
 class Pairing(Record):
     bag: Bag
-    rule: Rule
+    rule: Rule  # 0 if several want it
     fresh_rows: int
     is_whole: int  # the bag is to be paired off, and its rows are not matched
     has_pair: int
@@ -372,7 +382,8 @@ class Pool(Record):
     rank: int  # if its source picks a lower home: the name of the rules whose waiting rows it leaves out
     groups: Table = inline()
     pending: Buffer = inline()
-    widest: int  # no group is larger
+    widest: int  # no group is larger, and some group is over half as large
+    size_counts: Halves = inline(SIZE_BITS // 2)  # how many groups have a size of each number of bits
     allowance: int  # members to add before it is cheaper to build it anew
     bounds: Words = inline(0)  # for each field, the least and the greatest value
 
@@ -394,8 +405,7 @@ class Anchor(Record):
     kind: Kind
     stamp: int
     takes_any_age: int  # a witness whose partners may be newer than it is
-    draws: float
-    reach: float
+    draws: Draws = inline()
     fields: Words = inline(0)
 
 

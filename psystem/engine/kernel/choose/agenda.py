@@ -4,7 +4,7 @@ The bound is on their weights' sum. Newer rows are anchors of their own, so an a
 fewer.
 """
 
-from psystem.engine.kernel.choose.sampling import is_worth_listing, run_search, start_round
+from psystem.engine.kernel.choose.sampling import copy_draws, is_worth_listing, run_search, start_round
 from psystem.engine.kernel.codes import Way
 from psystem.engine.kernel.layout import Anchor, Engine, Lane, Search
 from psystem.engine.kernel.match.triggers import add_search, match_anchor
@@ -88,7 +88,8 @@ def instances_of(lane: Lane, anchor: Anchor) -> Search:
     if not plan:
         return Search(0)
     search = add_search(lane, anchor.trigger, plan, bag, row)
-    search.random[0], search.draws, search.reach = random_word(lane.engine.stream), anchor.draws, anchor.reach
+    search.random[0] = random_word(lane.engine.stream)
+    copy_draws(search.draws, anchor.draws)
     start_round(lane)
     run_search(lane, search, Way.MEASURE)
     if is_worth_listing(lane, search):

@@ -163,7 +163,7 @@ def _open_scope(lane: Lane, scope: int) -> None:
     for number in range(length_of(lottery.searches)):
         search = Search(lottery.searches.start[number])
         if _is_in_scope(search.trigger.rule, scope):
-            search.draws, search.reach, search.is_listed = 0.0, 0.0, 0
+            search.draws.count, search.draws.reach, search.is_listed = 0, 0.0, 0
             push(lane, lottery.searching, search.address)
 
 

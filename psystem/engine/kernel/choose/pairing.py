@@ -65,7 +65,7 @@ def _order_rows(lane: Lane, pairing: Pairing) -> None:
 def _order_all_rows(lane: Lane, engine: Engine) -> None:
     pairing = _next_pairing(engine)
     while pairing:
-        if ROWS_FOR_FRESH_ROW * pairing.fresh_rows >= pairing.bag.live:
+        if pairing.rule and ROWS_FOR_FRESH_ROW * pairing.fresh_rows >= pairing.bag.live:
             _order_rows(lane, pairing)
         pairing = _next_pairing(engine)
 
@@ -76,16 +76,19 @@ def gather_pairings(engine: Engine) -> None:
     first, bag, offset = engine.lanes, Bag(0), 0
     for number in range(engine.matching_lanes):
         for postponed in each(Postponed, (first + number).postponed):
-            if postponed.bag != bag:
-                bag, entry = postponed.bag, place(first, engine.paired_bags, mix(0, postponed.bag.address))
+            if postponed.paired != bag:
+                bag = postponed.paired
+                entry = place(first, engine.paired_bags, mix(0, bag.address))
                 if not entry.value:
                     entry.value = length_of(engine.pairings) + 1
                     added = Pairing(extend(first, engine.pairings, size_of(Pairing)))
                     zero_block(Words(added), size_of(Pairing))
                     added.bag, added.rule = bag, postponed.trigger.rule
                 offset = entry.value - 1
-            postponed.pairing = offset
-            Pairing(engine.pairings.start + offset).fresh_rows += postponed.trigger.goal == 0
+            postponed.pairing, pairing = offset, Pairing(engine.pairings.start + offset)
+            pairing.fresh_rows += int(postponed.trigger.goal == 0) if postponed.bag == bag else bag.live
+            if pairing.rule != postponed.trigger.rule:
+                pairing.rule = Rule(0)
     clear_table(first, engine.paired_bags)
     publish(engine.next_task, 0)
     run_stage(engine, address_of(_order_all_rows), engine.matching_lanes)
@@ -152,7 +155,7 @@ def _pair_off_all(lane: Lane, engine: Engine) -> None:
     while pairing:
         rule, bag = pairing.rule, pairing.bag
         lane.rule, lane.cell, lane.bag = rule, bag.cell, bag
-        pairing.random[0] = mix_cell(mix(step_code(lane), rule.number), bag.cell)
+        pairing.random[0] = mix_cell(mix(step_code(lane), bag.kind.number), bag.cell)
         first = entry = pairing.rows.start
         while pairing.is_whole and pairing.has_pair and entry < pairing.rows.end:
             entry[CODE], entry = count_of(Row(entry[ROW])), entry + ENTRY

@@ -8,7 +8,19 @@ import math
 
 from psystem.engine.kernel.choose.stocks import has_free_copies, is_open
 from psystem.engine.kernel.codes import Mode, Way
-from psystem.engine.kernel.layout import Bag, Cell, Group, Kind, Lane, Member, Pool, Row, Search, Source
+from psystem.engine.kernel.layout import (
+    Bag,
+    Cell,
+    Draws,
+    Group,
+    Kind,
+    Lane,
+    Member,
+    Pool,
+    Row,
+    Search,
+    Source,
+)
 from psystem.engine.kernel.match.searching import count_keyed
 from psystem.engine.kernel.support.buffers import clear, cut_to, length_of, push
 from psystem.engine.kernel.support.chance import below, uniform
@@ -25,16 +37,17 @@ from psystem.engine.kernel.tissue.pools import (
     member_at,
     member_words,
     ready_pool,
+    resize_group,
     warm_members,
 )
 from psystem.engine.kernel.tissue.rows import count_of
 from psystem.engine.native.machine import as_float, compiled, inlined, likely, operation, prefetch
-from psystem.engine.native.pointers import Words
+from psystem.engine.native.pointers import Words, size_of
 
-FEW_CANDIDATES = 3
+FEW_CANDIDATES, FEW_DRAWS = 3, 8
 AHEAD = 4  # records between fetching and using
 WORK_OF_A_DRAW = 32
-LISTED_FOR_A_DRAW = 8.0  # candidates, in the same time
+LISTED_FOR_A_DRAW = 8.0  # candidates that fail, in the same time as it or one that is an instance
 
 
 @inlined
@@ -54,6 +67,18 @@ def warm_anchors(later: Search, sooner: Search) -> None:
         prefetch(sooner.bag.cell.fields)
 
 
+@inlined
+def _count_draw(draws: Draws, reach: float) -> None:
+    draws.count, draws.reach = draws.count + 1, draws.reach + reach
+    if draws.count & (draws.count - 1) == 0:
+        draws.reach, draws.mean_reach = 0.0, draws.reach / ((draws.count + 1) >> 1)
+
+
+@inlined
+def copy_draws(target: Draws, source: Draws) -> None:
+    copy_words(Words(target), Words(source), size_of(Draws))
+
+
 @compiled
 def run_search(lane: Lane, search: Search, way: int) -> None:
     """Any instances go to the lane's offers."""
@@ -67,8 +92,7 @@ def run_search(lane: Lane, search: Search, way: int) -> None:
     search.has_offered |= sampling.has_found
     if way == Way.DRAW:
         spend(lane, WORK_OF_A_DRAW)
-        search.draws += 1.0
-        search.reach += sampling.reach
+        _count_draw(search.draws, sampling.reach * (LISTED_FOR_A_DRAW if sampling.has_found else 1.0))
 
 
 @inlined
@@ -84,7 +108,9 @@ def is_worth_listing(lane: Lane, search: Search) -> bool:
     """So it is, once the draws have cost as much as their reach suggests that listing would."""
     if search.candidates <= min(FEW_CANDIDATES, lane.engine.most_to_list) or not search.rate < math.inf:
         return True
-    return search.draws >= 4.0 and LISTED_FOR_A_DRAW * search.draws * search.draws >= search.reach
+    return (
+        search.draws.count >= FEW_DRAWS and LISTED_FOR_A_DRAW * search.draws.count >= search.draws.mean_reach
+    )
 
 
 @inlined
@@ -138,7 +164,8 @@ def _tidy(lane: Lane, group: Group) -> None:
             kept += 1
     if kept < group.size and is_thinned(lane.engine.mode):
         push(lane, lane.lottery.thinned, group.address)
-    group.size, group.misses = kept, 0
+    resize_group(group, kept)
+    group.misses = 0
 
 
 @compiled
@@ -147,12 +174,13 @@ def reopen_groups(lane: Lane) -> None:
     thinned = lane.lottery.thinned
     for number in range(length_of(thinned)):
         group = Group(thinned.start[number])
-        words, group.size = member_words(group.pool), 0
+        words, size = member_words(group.pool), 0
         for offset in range(0, length_of(group.members), words):
             if is_current(lane, group.pool, Member(group.members.start + offset)):
-                copy_words(Words(member_at(group, group.size)), group.members.start + offset, words)
-                group.size += 1
-        cut_to(group.members, group.size * words)
+                copy_words(Words(member_at(group, size)), group.members.start + offset, words)
+                size += 1
+        resize_group(group, size)
+        cut_to(group.members, size * words)
         sort_records(lane, group.members.start, group.members.end, words)
     clear(lane, thinned)
 

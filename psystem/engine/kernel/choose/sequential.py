@@ -6,7 +6,7 @@ it no longer fills is a failed draw.
 
 from psystem.engine.kernel.choose.agenda import bound_at, instances_of, lower_bound, pick_place, put_on_agenda
 from psystem.engine.kernel.choose.priorities import HELD, NOTES, code_for, hold, release_noted, take_notes
-from psystem.engine.kernel.choose.sampling import run_search
+from psystem.engine.kernel.choose.sampling import copy_draws, run_search
 from psystem.engine.kernel.choose.witnesses import (
     WITNESSES,
     file_witness,
@@ -110,15 +110,16 @@ def _draw_from_search(lane: Lane, anchor: Anchor, search: Search, rest: float) -
     lane.sampling.home_pool = Pool(0)
     if rest < rate:
         run_search(lane, search, Way.DRAW)
-    draws, reach = search.draws, search.reach
+    count, reach = anchor.draws.count, anchor.draws.reach
+    copy_draws(anchor.draws, search.draws)
     if home:
         standing = _standing_of_anchor(lane, anchor, home)
     elif not is_empty(lane.offers):
         standing = _standing_of_draw(lane, Instance(lane.offers.start))
     if standing != OPEN:
         cut_to(lane.offers, 0)
-    if standing != WAITING:  # or else the draw has made the next ones cheaper
-        anchor.draws, anchor.reach = draws, reach
+    if standing == WAITING:  # the draw has made the next ones cheaper, so it was not in vain
+        anchor.draws.count, anchor.draws.reach = count, reach
     return 0.0 if home and standing == WAITING else rate
 
 

@@ -10,6 +10,7 @@ from psystem.engine.kernel.layout import (
     Cell,
     Change,
     Group,
+    Kind,
     Lane,
     Plan,
     Postponed,
@@ -18,7 +19,7 @@ from psystem.engine.kernel.layout import (
     Trigger,
     Triggers,
 )
-from psystem.engine.kernel.match.searching import may_have_older
+from psystem.engine.kernel.match.searching import may_have_older, rows_in
 from psystem.engine.kernel.support.buffers import clear, cut_to, extend, length_of
 from psystem.engine.kernel.support.memory import copy_words
 from psystem.engine.kernel.support.plans import run_plan
@@ -62,10 +63,22 @@ def add_search(lane: Lane, trigger: Trigger, plan: Plan, bag: Bag, row: Row) -> 
     search.home = bag.cell if rule.is_local and not bag.kind.is_label else Cell(0)
     code = mix(mix(mix(lane.engine.seed, lane.engine.clock), rule.number), trigger.goal)
     search.random[0] = mix(code, row_code(bag.cell, bag.kind, row))
-    search.candidates = search.rate = search.draws = search.reach = 0.0
-    search.has_offered = search.is_dropped = 0
+    search.candidates = search.rate = search.draws.reach = 0.0
+    search.draws.count = search.has_offered = search.is_dropped = 0
     search.group = Group(0)
     return search
+
+
+@compiled
+def _postpone(lane: Lane, trigger: Trigger, bag: Bag, row: Row) -> bool:
+    """If the rule may pair off a whole bag in this cell."""
+    paired = bag_of(bag.cell, Kind(trigger.rule.taken_kinds[0]))
+    is_promoted = rows_in(bag_of(bag.cell, trigger.rule.pair_promoter)) > 0
+    if not is_promoted or rows_in(paired) <= min(FEW_TO_PAIR, lane.engine.most_to_list):
+        return False
+    postponed = Postponed(extend(lane, lane.postponed, size_of(Postponed)))
+    postponed.trigger, postponed.bag, postponed.row, postponed.paired = trigger, bag, row, paired
+    return True
 
 
 @inlined
@@ -82,9 +95,7 @@ def _try(lane: Lane, trigger: Trigger, cell: Cell, bag: Bag, row: Row) -> None:
         older = bag_of(cell, trigger.partner)
         if not (older and may_have_older(older, stamp_of(row))):
             return
-    if not likely(not trigger.rule.pair_plan) and bag.live > min(FEW_TO_PAIR, lane.engine.most_to_list):
-        postponed = Postponed(extend(lane, lane.postponed, size_of(Postponed)))
-        postponed.trigger, postponed.bag, postponed.row = trigger, bag, row
+    if not likely(not trigger.rule.pair_plan) and _postpone(lane, trigger, bag, row):
         return
     plan = trigger.plan
     if likely(lane.engine.mode != Mode.SEQUENTIAL) or not bag:

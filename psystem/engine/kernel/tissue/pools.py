@@ -21,6 +21,7 @@ from psystem.engine.kernel.tissue.vectors import mix_value
 from psystem.engine.native.machine import (
     as_float,
     as_word,
+    bit_length,
     compiled,
     inlined,
     likely,
@@ -169,6 +170,16 @@ def _computed_key(lane: Lane, plan: Plan, member: Member) -> int:
     return lane.computed_key
 
 
+@inlined
+def resize_group(group: Group, size: int) -> None:
+    pool = group.pool
+    pool.size_counts[bit_length(group.size)] -= 1
+    pool.size_counts[bit_length(size)] += 1
+    group.size, pool.widest = size, max(pool.widest, size)
+    while pool.widest and not pool.size_counts[bit_length(pool.widest)]:
+        pool.widest = (1 << (bit_length(pool.widest) - 1)) - 1
+
+
 @compiled
 def _file_member(lane: Lane, pool: Pool, member: Member) -> None:
     source, words = pool.source, member_words(pool)
@@ -188,8 +199,7 @@ def _file_member(lane: Lane, pool: Pool, member: Member) -> None:
     group.pool = pool
     cut_to(group.members, group.size * words)
     copy_words(extend(lane, group.members, words), Words(member), words)
-    group.size += 1
-    pool.widest = max(pool.widest, group.size)
+    resize_group(group, group.size + 1)
     for position in range(pool.kind.arity):
         value, bounds = as_float(member.fields[position]), pool.bounds + 2 * position
         bounds[0] = as_word(min(as_float(bounds[0]), value if value == value else -math.inf))
