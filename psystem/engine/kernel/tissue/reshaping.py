@@ -1,6 +1,6 @@
 """Move a bag's rows into the form that suits them, when it has outgrown the one it has or thinned out."""
 
-from psystem.engine.kernel.layout import VERSION_BITS, Bag, Lane, Row
+from psystem.engine.kernel.layout import VERSION_BITS, Bag, Extras, Lane, Row
 from psystem.engine.kernel.support.memory import allocate, allocate_zeros, copy_words, free
 from psystem.engine.kernel.tissue.bags import FEW_ROWS, SPREAD, first_row, next_row
 from psystem.engine.kernel.tissue.indexes import drop_indexes
@@ -21,6 +21,9 @@ def is_thin(bag: Bag, live: int) -> bool:
 @compiled
 def _adopt(lane: Lane, bag: Bag, rows: Words, size: int, capacity: int, hole: int) -> None:
     drop_indexes(lane, bag)
+    if bag.extras and not (bag.extras.pools or bag.extras.copies):  # or each change would look at it
+        free(lane, Words(bag.extras))
+        bag.extras = Extras(0)
     if bag.rows != bag.room:
         free(lane, bag.rows)
     bag.rows, bag.size, bag.capacity, bag.hole = rows, size, capacity, hole
