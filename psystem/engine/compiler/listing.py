@@ -43,6 +43,13 @@ class Listing(Search):
             self.call(searching.give_up, self.catalogue.sampling(self.shape, self.anchor, self.preferred))
         return self.finish()
 
+    def choose_cell(self, side: int) -> None:
+        """If the instance is another anchor's, the first bag there usually shows it."""
+        super().choose_cell(side)
+        for goal in self.shape.held_anchors(side)[:1]:
+            if goal in self.open and self.stamp_limit(goal):
+                self.require_older_rows(goal)
+
     def add_row(self, goal: Goal, row: Operand, bag: Operand) -> None:
         super().add_row(goal, row, bag)
         if goal is self.anchor and self.catalogue.kinds.share_bits and not self.shape.is_only_looked_up:

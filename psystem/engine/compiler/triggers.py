@@ -9,7 +9,7 @@ from psystem.engine.compiler.kinds import EVERY_BIT, WORLD_LABEL, Kinds
 from psystem.engine.compiler.names import RuleConstant
 from psystem.engine.compiler.patterns import mask_of
 from psystem.engine.compiler.shape import Shape
-from psystem.engine.compiler.sides import ANY_LABEL, WORLD
+from psystem.engine.compiler.sides import ANY_LABEL, OTHER, WORLD
 from psystem.engine.compiler.writer import word_of
 from psystem.engine.kernel.codes import KEYED_FIELDS
 from psystem.engine.kernel.layout import Kind, Trigger, Triggers
@@ -17,6 +17,7 @@ from psystem.engine.kernel.match import triggers
 from psystem.engine.native.arrays import RecordArray, WordArray
 from psystem.model.syntax import Expression, Name
 
+FEW_TO_FETCH = 8  # terms of a rule
 FEW_TRIGGERS = 12  # so few are tried one by one
 
 
@@ -35,6 +36,9 @@ class Cue(NamedTuple):
     partner: int
     ahead: int
     ahead_field: int
+    across: int
+    across_label: int
+    across_field: int
     masks: tuple[int, int]
     constants: list[int]
 
@@ -53,12 +57,22 @@ def _fixed_fields(shape: Shape, fields: Sequence[Expression]) -> dict[int, int |
 
 def _looked_up_next(shape: Shape, anchor: Goal) -> tuple[int | None, int]:
     """The place of another kind in the anchor's cell, and the anchor's field that is its first, or -1."""
-    held = shape.held_anchors(anchor.side)
-    others = [goal for goal in held if goal.kind != anchor.kind and anchor in held]
+    held = shape.held_anchors(anchor.side)[:FEW_TO_FETCH]
+    others = [goal for goal in held if goal.kind != anchor.kind] if anchor in held else []
     for other in others:
         if other.fields and isinstance(other.fields[0], Name) and other.fields[0] in anchor.fields:
             return shape.places[other.kind], anchor.fields.index(other.fields[0])
     return shape.places[others[0].kind] if others else None, -1
+
+
+def _looked_up_across(shape: Shape, anchor: Goal) -> tuple[int, int, int] | None:
+    """The places of a kind in the other cell and of its label, and the anchor's field that names it."""
+    if shape.rule.other is None or anchor.side == WORLD or anchor.use is Use.LABEL:
+        return None
+    label, held = shape.labels[OTHER - anchor.side], shape.held_anchors(OTHER - anchor.side)
+    if not (held and label.fields and isinstance(label.fields[0], Name) and label.fields[0] in anchor.fields):
+        return None
+    return shape.places[held[0].kind], shape.places[label_key(label)], anchor.fields.index(label.fields[0])
 
 
 class Filing:
@@ -90,6 +104,7 @@ class Filing:
         label_place = shape.places[label_key(label)] if label and label != ANY_LABEL else None
         unplaced = 0 if label else self._kinds.addresses[WORLD_LABEL]
         ahead, ahead_field = _looked_up_next(shape, goal)
+        across = _looked_up_across(shape, goal)
         partner, taken = shape.partner_of(goal), shape.taken.index(goal) if goal in shape.taken else -1
         cues, bits, rules = self._cues[event], self._kinds.bits, self._rules
         for member, values in zip(shape.members, constants, strict=True):
@@ -110,6 +125,7 @@ class Filing:
                 values[shape.places[partner.kind]] if partner else 0,
                 0 if ahead is None else values[ahead],
                 ahead_field,
+                *((values[across[0]], values[across[1]], across[2]) if across else (0, 0, 0)),
                 masks,
                 words,
             )
@@ -150,6 +166,8 @@ class Filing:
                 for cue in cues:
                     if cue.ahead and not aheads[number]:
                         aheads[number] = records.addresses[len(ordered)]
+                    if cue.across and not columns["crossing"][number]:
+                        columns["crossing"][number] = records.addresses[len(ordered)]
                     ordered.append(cue)
                     codes.append(0)
             self._kinds.records.set(**{f"{event}.{name}": values for name, values in columns.items()})

@@ -77,6 +77,9 @@ class Trigger(Record, apart=True):
     partner: Kind  # of an earlier term in the same cell, if any; it needs a row that is older than this one
     ahead: Kind  # another that the plan will look up in the same cell, if any,
     ahead_field: int  # by this field of the row as its first, or -1
+    across: Kind  # the first that it will look up in the other cell, if that has
+    across_label: Kind  # this label,
+    across_field: int  # with this field of the row as its first
 
 
 class Triggers(Record, apart=True):
@@ -85,7 +88,8 @@ class Triggers(Record, apart=True):
     masks: Words  # if they are filed: the pairs of masks, of a row's fields and a label's, that are constant
     mask_count: int
     partners: int  # bits of Cell.present; without one of these, a row anchors no match
-    ahead: Trigger  # the one whose `ahead` is fetched for each row
+    ahead: Trigger  # the one whose `ahead` is fetched for each row,
+    crossing: Trigger  # and the same for `across`
 
 
 class Kind(Record, apart=True):

@@ -26,7 +26,6 @@ from psystem.engine.kernel.tissue.cells import (
     filed_bag,
     note_absent,
     warm,
-    warm_bag,
 )
 from psystem.engine.kernel.tissue.indexes import position_of
 from psystem.engine.kernel.tissue.pools import free_pool
@@ -34,7 +33,15 @@ from psystem.engine.kernel.tissue.reshaping import is_thin, make_room, pack
 from psystem.engine.kernel.tissue.rows import count_of, is_live, set_header, stamp_of
 from psystem.engine.kernel.tissue.stamps import list_again, note_change, note_fresh, restamp
 from psystem.engine.kernel.tissue.vectors import same_words
-from psystem.engine.native.machine import as_float, atomic_or, compiled, inlined, likely, prefetch
+from psystem.engine.native.machine import (
+    as_float,
+    atomic_or,
+    compiled,
+    inlined,
+    likely,
+    prefetch,
+    prefetch_to_write,
+)
 from psystem.engine.native.pointers import Buffer, Words, each, size_of
 
 
@@ -186,11 +193,17 @@ def deliver_batch(lane: Lane, batch: Buffer, is_recorded: int) -> None:
 
 
 @inlined
+def _warm_to_write(bag: Bag) -> None:
+    prefetch_to_write(bag)
+    prefetch_to_write(bag.room + -1)
+
+
+@inlined
 def _remove_batch(lane: Lane, batch: Buffer) -> None:
     if is_worth_warming(lane, batch.start, batch.end):
         for take in each(Take, batch):
-            prefetch(take.row)
-            warm_bag(take.bag)
+            prefetch_to_write(take.row)
+            _warm_to_write(take.bag)
             prefetch(take.cell.fields)
     for take in each(Take, batch):
         if likely(take.amount != 0):
@@ -228,8 +241,9 @@ def _renew_batch(lane: Lane, batch: Buffer) -> None:
     renewal = Renewal(batch.start)
     if is_worth_warming(lane, batch.start, batch.end):
         while Words(renewal) < batch.end:
-            prefetch(renewal.row)
-            warm_bag(renewal.bag)
+            prefetch_to_write(renewal.row)
+            prefetch_to_write(renewal.row.fields + (renewal.product.kind.arity - 1))
+            _warm_to_write(renewal.bag)
             prefetch(renewal.product.cell.fields)
             renewal = Renewal(renewal.product.fields + renewal.product.kind.arity)
     renewal = Renewal(batch.start)

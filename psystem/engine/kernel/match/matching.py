@@ -13,6 +13,7 @@ from psystem.engine.kernel.choose.sampling import (
 from psystem.engine.kernel.codes import Way
 from psystem.engine.kernel.layout import Engine, Fresh, Lane, Queue, Search
 from psystem.engine.kernel.match.triggers import run_triggers
+from psystem.engine.kernel.match.warming import warm_fresh_rows
 from psystem.engine.kernel.support.buffers import (
     batch_at,
     batch_count,
@@ -24,10 +25,9 @@ from psystem.engine.kernel.support.buffers import (
 )
 from psystem.engine.kernel.support.faults import spend
 from psystem.engine.kernel.support.memory import BATCH, NEARLY_FULL
-from psystem.engine.kernel.tissue.cells import warm, warm_bag
 from psystem.engine.kernel.tissue.indexes import row_at
 from psystem.engine.kernel.tissue.stamps import is_listed_again
-from psystem.engine.native.machine import atomic_add, compiled, inlined, likely, prefetch
+from psystem.engine.native.machine import atomic_add, compiled, inlined, likely
 from psystem.engine.native.pointers import Words, each
 
 CHUNKS = 4  # of a batch of fresh rows: what a lane takes at a time
@@ -50,38 +50,10 @@ def _end_batch(lane: Lane, engine: Engine) -> None:
     lane.claimed_words = 0
 
 
-@inlined
-def _warm_ahead(fresh: Fresh, end: Fresh, engine: Engine, link: int) -> bool:
-    """What the rows' plans will look up next, if their rule applied in the last step."""
-    is_needed = False
-    while fresh < end:
-        bag = fresh.bag
-        ahead = bag.kind.fresh.ahead
-        if ahead and ahead.rule.last_step == engine.step and not is_listed_again(fresh):
-            key = row_at(bag, fresh.position, bag.kind.arity).fields + ahead.ahead_field
-            warm(bag.cell, ahead.ahead, key if ahead.ahead_field >= 0 else Words(0), link)
-            is_needed = True
-        fresh += 1
-    return is_needed
-
-
-@compiled
-def _warm(first: Fresh, end: Fresh, engine: Engine) -> None:
-    for number in range(end - first):
-        warm_bag((first + number).bag)
-    for number in range(end - first):
-        bag = (first + number).bag
-        prefetch(row_at(bag, (first + number).position, bag.kind.arity))
-        prefetch(bag.cell.fields)
-    if _warm_ahead(first, end, engine, 0):
-        _warm_ahead(first, end, engine, 1)
-        _warm_ahead(first, end, engine, 2)
-
-
 @compiled
 def _match_rows(lane: Lane, fresh: Fresh, end: Fresh) -> None:
     if is_worth_warming(lane, Words(fresh), Words(end)):
-        _warm(fresh, end, lane.engine)
+        warm_fresh_rows(fresh, end, lane.engine)
     spend(lane, end - fresh)
     while fresh < end:
         bag = fresh.bag

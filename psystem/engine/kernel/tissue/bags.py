@@ -49,7 +49,7 @@ def spread_position(bag: Bag, first_field: int) -> int:
 
 
 @inlined
-def _spread_row(bag: Bag, first_field: int, arity: int) -> Row:
+def spread_row(bag: Bag, first_field: int, arity: int) -> Row:
     position = spread_position(bag, first_field)
     if likely(unsigned_less(position, bag.size)) and is_live(row_at(bag, position, arity)):
         return row_at(bag, position, arity)
@@ -85,7 +85,7 @@ def set_key(lane: Lane, position: int, value: int) -> None:
 def first_row(lane: Lane, bag: Bag, mask: int, arity: int) -> Row:
     """The first of some rows that include all those with the lane's key in the mask's fields."""
     if mask & 1 and bag.hole == SPREAD:
-        return _spread_row(bag, lane.key[0], arity)
+        return spread_row(bag, lane.key[0], arity)
     if mask == 0 or likely(bag.size <= FEW_ROWS):
         return _live_from(bag, Row(bag.rows), arity)
     return _first_by_index(lane, bag, mask)
@@ -147,7 +147,7 @@ def _find_by_index(lane: Lane, bag: Bag, fields: Words, is_only_user: bool) -> R
 @inlined
 def find_row(lane: Lane, bag: Bag, fields: Words, arity: int, is_only_user: bool) -> Row:
     if bag.hole == SPREAD:
-        row = _spread_row(bag, fields[0], arity)
+        row = spread_row(bag, fields[0], arity)
         return row if row and same_words(row.fields, fields, arity) else Row(0)
     if bag.size > FEW_ROWS:
         return _find_by_index(lane, bag, fields, is_only_user)
