@@ -7,7 +7,7 @@ from psystem.engine.native.pointers import Buffer, Half, Halves, Record, Words, 
 CACHE_LINE = 8  # words
 SIZE_CLASSES = 66
 FREE_BINS = 192
-VECTOR_SHARDS = 64
+VECTOR_SHARDS = BAG_LOCKS = 64
 MOST_DISTRICTS = 256
 FIRST_SLOTS = 4
 VERSION_BITS = 30
@@ -672,7 +672,7 @@ class Engine(Record, apart=True):
     stop: Counter = inline()  # a Stop
     failed: Counter = inline()
     memory_lock: Counter = inline()
-    index_lock: Counter = inline()
+    bag_locks: Counter = inline(BAG_LOCKS * CACHE_LINE)
     # Settings
     host: int
     mode: int

@@ -8,7 +8,7 @@ from psystem.engine.kernel.support.tables import clear_table, look_up, place
 from psystem.engine.kernel.support.threads import lock, unlock
 from psystem.engine.kernel.tissue.arithmetic import is_whole
 from psystem.engine.kernel.tissue.bags import FEW_ROWS, SPREAD, first_row, has_key, next_row
-from psystem.engine.kernel.tissue.indexes import extras_of
+from psystem.engine.kernel.tissue.indexes import extras_of, lock_of
 from psystem.engine.kernel.tissue.rows import count_of, stamp_of
 from psystem.engine.native.machine import as_float, as_word, compiled, likely, operation, unsigned_less
 
@@ -87,9 +87,9 @@ def _add_up(lane: Lane, bag: Bag) -> int:
     while row:
         copies, row = plus_copies(copies, row), next_row(lane, bag, row, 0, bag.kind.arity)
     if bag.size > FEW_ROWS and copies < UNLIMITED:
-        lock(lane, lane.engine.index_lock)
+        lock(lane, lock_of(lane, bag))
         extras_of(lane, bag).copies = copies
-        unlock(lane.engine.index_lock)
+        unlock(lock_of(lane, bag))
     return copies
 
 

@@ -3,7 +3,7 @@
 Whole numbers hash to themselves, so rows with neighbouring keys are near each other in the index too.
 """
 
-from psystem.engine.kernel.layout import Bag, Extras, Index, Lane, Row
+from psystem.engine.kernel.layout import BAG_LOCKS, Bag, Counter, Extras, Index, Lane, Row
 from psystem.engine.kernel.support.memory import allocate_zeros, free
 from psystem.engine.kernel.support.tables import scramble
 from psystem.engine.kernel.support.threads import lock, unlock
@@ -103,6 +103,12 @@ def unlink_everywhere(bag: Bag, row: Row) -> None:
 
 
 @inlined
+def lock_of(lane: Lane, bag: Bag) -> Counter:
+    """For adding to its extras while other threads read it."""
+    return lane.engine.bag_locks + (scramble(bag.address) & (BAG_LOCKS - 1))
+
+
+@inlined
 def extras_of(lane: Lane, bag: Bag) -> Extras:
     if not bag.extras:
         publish(Words(bag) + EXTRAS_WORD, allocate_zeros(lane, size_of(Extras)).address)
@@ -133,11 +139,11 @@ def add_index(lane: Lane, bag: Bag, mask: int) -> Index:
 
 @compiled
 def _add_shared_index(lane: Lane, bag: Bag, mask: int) -> Index:
-    lock(lane, lane.engine.index_lock)
+    lock(lane, lock_of(lane, bag))
     index = _existing_index(bag, mask)
     if not index:
         index = add_index(lane, bag, mask)
-    unlock(lane.engine.index_lock)
+    unlock(lock_of(lane, bag))
     return index
 
 
