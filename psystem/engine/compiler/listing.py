@@ -2,12 +2,13 @@
 
 from psystem.engine.compiler import offering
 from psystem.engine.compiler.goals import Goal, Use
+from psystem.engine.compiler.pairing import pair_key
 from psystem.engine.compiler.patterns import Keys, mask_of
-from psystem.engine.compiler.plan import Label, Operand, Plan, literal
+from psystem.engine.compiler.plan import Label, Operand, Plan, Register, literal
 from psystem.engine.compiler.search import Search, Step
 from psystem.engine.kernel.choose import champions
 from psystem.engine.kernel.choose.sampling import stands_for_its_like
-from psystem.engine.kernel.match import searching
+from psystem.engine.kernel.match import scans, searching
 from psystem.engine.kernel.support.faults import spend
 from psystem.model.syntax import Range, Wildcard
 
@@ -95,6 +96,7 @@ class Listing(Search):
     def choose_row(self, goal: Goal, keys: Keys, is_projection: bool) -> Operand:
         self.require_older_rows(goal)
         bag, paths = self.bag(goal), self._paths
+        is_parted = paths == literal(1) and not keys and self._takes_all_it_lists(goal)
         if peers := None if is_projection else self._peers(goal, keys):
             paths = self.call(searching.with_peers, paths, peers)
         self.set_keys(keys)
@@ -105,7 +107,10 @@ class Listing(Search):
             searching.paths_through_bag, paths, bag, mask_of(keys), otherwise=self._crowded, into=self._paths
         )
         self.place(counted)
-        row, self.fail = self.scan(bag, keys, len(goal.fields), self.fail)
+        if is_parted and pair_key(self.shape) is None:
+            row, self.fail = self._scan_in_parts(bag, len(goal.fields))
+        else:
+            row, self.fail = self.scan(bag, keys, len(goal.fields), self.fail)
         if is_projection:
             kept = [
                 *keys,
@@ -115,6 +120,16 @@ class Listing(Search):
         else:
             self.require_usable(goal, row, self.fail)
         return row
+
+    def _scan_in_parts(self, bag: Operand, arity: int) -> tuple[Register, Label]:
+        again, test = Label("next row"), Label("try row")
+        row = self.call(scans.first_row_of_part, bag, arity, otherwise=self.fail)
+        self.jump(test)
+        self.place(again)
+        self.call(spend, 1)
+        self.call(scans.next_row_of_part, bag, row, arity, otherwise=self.fail, into=row)
+        self.place(test)
+        return row, again
 
     def _peers(self, goal: Goal, keys: Keys) -> Operand | None:
         """How many anchors are likely to have the same choices, if more than one."""

@@ -337,6 +337,16 @@ class Search(Record):
     group: Group  # the last that it looked at; only a hint for fetching ahead
 
 
+class Scan(Record):
+    """An anchor whose plan goes through a large bag, which is left for later and shared among lanes."""
+
+    trigger: Trigger
+    bag: Bag
+    row: Row
+    size: int  # of the large bag
+    taken: Words = inline(1)  # of its positions
+
+
 class Postponed(Record):
     """A fresh row of a bag that may be paired off whole, or the promoter for that."""
 
@@ -607,6 +617,7 @@ class Lane(Record, apart=True):
     number: int
     fuel: int
     # What the running plan is about
+    trigger: Trigger
     rule: Rule
     cell: Cell
     bag: Bag
@@ -614,6 +625,8 @@ class Lane(Record, apart=True):
     instance: Instance
     key: Words
     takes_any_age: int  # as its Anchor says
+    part_start: int  # positions in a Scan's bag, or both 0
+    part_end: int
     next_plan: Plan  # to start again with
     gave_up: int  # that plan samples
     registers: Buffer  # for the interpreter: one of the next two
@@ -635,6 +648,7 @@ class Lane(Record, apart=True):
     contested_cells: Buffer = inline()
     entangled: Buffer = inline()  # lists of Contenders
     lottery: Lottery = inline()
+    scans: Buffer = inline()
     postponed: Buffer = inline()
     partner: Row
     champion: Champion = inline()
@@ -749,6 +763,7 @@ class Engine(Record, apart=True):
     anchor_allowance: int  # how many more to file before the stale ones are cleared out
     offered: Table = inline()  # which rules have an instance in which cells
     has_searches: int
+    unparted: int  # the clock when a part of a Scan last had too much to list
     is_entangled: int  # one lottery must settle the whole step
     fates: Buffer = inline()
     creations: Buffer = inline()

@@ -9,14 +9,21 @@ from psystem.engine.kernel.apply.effects import post_effects
 from psystem.engine.kernel.apply.fates import meet_fates, prepare_fates
 from psystem.engine.kernel.choose.pairing import find_disturbed, forget_pairings, gather_pairings, pair_off
 from psystem.engine.kernel.choose.priorities import hold_outranked, note_higher_instances, release_unblocked
-from psystem.engine.kernel.choose.rivals import claim_all_rows, mark_searches, settle_rivals
+from psystem.engine.kernel.choose.rivals import claim_all_rows, drop_all_claims, mark_searches, settle_rivals
 from psystem.engine.kernel.choose.sampling import is_thinned
 from psystem.engine.kernel.choose.sequential import add_to_agenda, draw_one, release_unblocked_anchors
 from psystem.engine.kernel.codes import Mode, Request, Stop
 from psystem.engine.kernel.lanes import draw_districts, is_too_few_to_share, lanes_for
-from psystem.engine.kernel.layout import Engine, Fresh, Lane
+from psystem.engine.kernel.layout import Engine, Fresh, Lane, Scan
 from psystem.engine.kernel.match.homing import anchor_at_homes
-from psystem.engine.kernel.match.matching import match_fresh_rows, match_rest, match_rows_of, screen_searches
+from psystem.engine.kernel.match.matching import (
+    match_fresh_rows,
+    match_rest,
+    match_rows_of,
+    match_scans,
+    screen_searches,
+    start_matching,
+)
 from psystem.engine.kernel.match.triggers import follow_changes
 from psystem.engine.kernel.match.waiting import file_parkings, forget_stale_anchors
 from psystem.engine.kernel.support.buffers import (
@@ -31,7 +38,7 @@ from psystem.engine.kernel.support.memory import give_back_memory
 from psystem.engine.kernel.support.threads import run_stage
 from psystem.engine.kernel.tissue.garbage import collect_vectors
 from psystem.engine.native.machine import acquire, address_of, compiled, inlined, likely, quotient
-from psystem.engine.native.pointers import size_of
+from psystem.engine.native.pointers import each, size_of
 
 FULL_JOURNAL = 2_000_000  # words
 STEPS_BETWEEN_GIVING_BACK = 256
@@ -66,7 +73,39 @@ def _match(engine: Engine, is_small: bool) -> None:
 
 
 @compiled
+def _forget_matches(engine: Engine) -> None:
+    for number in range(engine.matching_lanes):
+        lane = engine.lanes + number
+        clear_queue(lane, lane.instances)
+        clear(lane, lane.searches)
+        clear(lane, lane.parkings)
+    forget_pairings(engine)
+
+
+@compiled
+def _finish_scans(engine: Engine) -> None:
+    first, rows = engine.lanes, 0
+    for number in range(engine.matching_lanes):
+        for scan in each(Scan, (first + number).scans):
+            rows += scan.size
+    if not rows:
+        return
+    for number in range(engine.matching_lanes, lanes_for(engine, rows)):
+        start_matching(first + number)
+        engine.matching_lanes += 1
+    run_stage(engine, address_of(match_scans), engine.matching_lanes)
+    for number in range(engine.matching_lanes):
+        clear(first, (first + number).scans)
+        if engine.unparted == engine.clock:  # its anchor must be sampled, so what the parts found is void
+            drop_all_claims(first + number)
+    if engine.unparted == engine.clock:
+        _forget_matches(engine)
+        _match(engine, False)
+
+
+@compiled
 def _finish_matching(engine: Engine) -> None:
+    _finish_scans(engine)
     has_postponed = False
     for number in range(engine.matching_lanes):
         has_postponed |= not is_empty((engine.lanes + number).postponed)
@@ -92,12 +131,7 @@ def _clear_fresh(engine: Engine) -> None:
 @compiled
 def _match_again(engine: Engine) -> None:
     """More rows have been stamped, so other anchors may find what was found."""
-    for number in range(engine.matching_lanes):
-        lane = engine.lanes + number
-        clear_queue(lane, lane.instances)
-        clear(lane, lane.searches)
-        clear(lane, lane.parkings)
-    forget_pairings(engine)
+    _forget_matches(engine)
     _follow_all_changes(engine)
     _match(engine, False)
     _finish_matching(engine)
@@ -192,7 +226,12 @@ def _end_selection(engine: Engine) -> None:
 @inlined
 def _has_no_choice(engine: Engine, lane: Lane) -> bool:
     """After matching on that lane alone: each instance takes all it can, and no anchor waits."""
-    has_lists = length_of(lane.searches) | length_of(lane.postponed) | length_of(lane.parkings)
+    has_lists = (
+        length_of(lane.searches)
+        | length_of(lane.postponed)
+        | length_of(lane.scans)
+        | length_of(lane.parkings)
+    )
     return not (has_lists | lane.has_rivals | engine.claims_wait or is_thinned(engine.mode))
 
 

@@ -80,6 +80,13 @@ def claim_all_rows(lane: Lane, engine: Engine) -> None:
 
 
 @compiled
+def drop_all_claims(lane: Lane) -> None:
+    for number in range(batch_count(lane.instances)):
+        for instance in each(Instance, batch_at(lane.instances, number)):
+            drop_claims(instance)
+
+
+@compiled
 def mark_searches(lane: Lane, engine: Engine) -> None:
     """A search might take its anchor, and any row of its other kinds. All that takes one has a rival."""
     for search in each(Search, lane.searches):

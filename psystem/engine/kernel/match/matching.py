@@ -11,8 +11,9 @@ from psystem.engine.kernel.choose.sampling import (
     warm_anchors,
 )
 from psystem.engine.kernel.codes import Way
-from psystem.engine.kernel.layout import Engine, Fresh, Lane, Queue, Search
-from psystem.engine.kernel.match.triggers import run_triggers
+from psystem.engine.kernel.layout import Engine, Fresh, Lane, Queue, Scan, Search
+from psystem.engine.kernel.match.scans import take_part
+from psystem.engine.kernel.match.triggers import match_anchor, run_triggers
 from psystem.engine.kernel.match.warming import warm_fresh_rows
 from psystem.engine.kernel.support.buffers import (
     batch_at,
@@ -87,9 +88,14 @@ def _match_chunks(lane: Lane, holder: Lane) -> None:
 
 
 @inlined
+def start_matching(lane: Lane) -> None:
+    lane.claimed_words = lane.instance_count = lane.has_rivals = 0
+
+
+@inlined
 def match_rows_of(lane: Lane, engine: Engine, holders: int, is_shared: int) -> None:
     """A lane starts with the rows that it delivered itself, and then helps the others."""
-    lane.claimed_words = lane.instance_count = lane.has_rivals = 0
+    start_matching(lane)
     for offset in range(holders):
         if is_shared:
             _match_chunks(lane, engine.lanes + (lane.number + offset) % holders)
@@ -103,6 +109,18 @@ def match_fresh_rows(lane: Lane, engine: Engine) -> None:
     if not lane.instances.open.start:  # or it would grow by many small copies
         seal(lane, lane.instances, 0)
     match_rows_of(lane, engine, engine.fresh_lanes, engine.is_shared)
+
+
+@compiled
+def match_scans(lane: Lane, engine: Engine) -> None:
+    for number in range(engine.matching_lanes):
+        for scan in each(Scan, (engine.lanes + number).scans):
+            while take_part(lane, engine, scan):
+                if match_anchor(lane, scan.trigger, scan.bag.cell, scan.bag, scan.row):
+                    engine.unparted = engine.clock
+                if length_of(lane.offers) >= NEARLY_FULL:
+                    _end_batch(lane, engine)
+    _claim_new(lane, engine)
 
 
 @compiled

@@ -40,7 +40,7 @@ def match_anchor(lane: Lane, trigger: Trigger, cell: Cell, bag: Bag, row: Row) -
     """Add its instances to the lane's offers; or, if they are too many, give the plan that samples them."""
     offered, parked = length_of(lane.offers), length_of(lane.parkings)
     lane.rule, lane.cell, lane.bag, lane.row = trigger.rule, cell, bag, row
-    plan = trigger.plan
+    lane.trigger, plan = trigger, trigger.plan
     while True:
         run_plan(lane, plan)
         plan = lane.next_plan

@@ -57,8 +57,7 @@ def spread_row(bag: Bag, first_field: int, arity: int) -> Row:
 
 
 @inlined
-def _live_from(bag: Bag, row: Row, arity: int) -> Row:
-    end = row_at(bag, bag.size, arity)
+def first_live(row: Row, end: Row, arity: int) -> Row:
     while row < end:
         if likely(is_live(row)):
             return row
@@ -87,7 +86,7 @@ def first_row(lane: Lane, bag: Bag, mask: int, arity: int) -> Row:
     if mask & 1 and bag.hole == SPREAD:
         return spread_row(bag, lane.key[0], arity)
     if mask == 0 or likely(bag.size <= FEW_ROWS):
-        return _live_from(bag, Row(bag.rows), arity)
+        return first_live(Row(bag.rows), row_at(bag, bag.size, arity), arity)
     return _first_by_index(lane, bag, mask)
 
 
@@ -96,7 +95,7 @@ def next_row(lane: Lane, bag: Bag, row: Row, mask: int, arity: int) -> Row:
     if mask & 1 and bag.hole == SPREAD:
         return Row(0)
     if mask == 0 or likely(bag.size <= FEW_ROWS):
-        return _live_from(bag, Row(row.fields + arity), arity)
+        return first_live(Row(row.fields + arity), row_at(bag, bag.size, arity), arity)
     return _next_by_index(lane, bag, row, mask)
 
 

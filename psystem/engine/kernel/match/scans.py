@@ -1,0 +1,51 @@
+"""One fresh promoter may let a whole large bag apply. Its plan then goes through the bag a *part* at a time.
+
+Lanes share the parts. Together they find what one run of the plan would, so nothing else depends on this.
+"""
+
+from psystem.engine.kernel.layout import Bag, Engine, Lane, Row, Scan
+from psystem.engine.kernel.support.buffers import extend
+from psystem.engine.kernel.tissue.bags import first_live
+from psystem.engine.kernel.tissue.indexes import row_at
+from psystem.engine.native.machine import atomic_add, inlined, operation
+from psystem.engine.native.pointers import size_of
+
+
+@inlined
+def _is_long(engine: Engine, bag: Bag) -> bool:
+    """A part has as many positions as an anchor may list, and a long scan has an eighth as many parts."""
+    return 8 * bag.live > engine.most_to_list * engine.most_to_list and engine.unparted != engine.clock
+
+
+@operation
+def first_row_of_part(lane: Lane, bag: Bag, arity: int) -> Row:
+    """Outside a part, the bag is one, unless it is so large that the scan is put off."""
+    if not lane.part_end and _is_long(lane.engine, bag):
+        scan = Scan(extend(lane, lane.scans, size_of(Scan)))
+        scan.trigger, scan.bag, scan.row, scan.size, scan.taken[0] = (
+            lane.trigger,
+            lane.bag,
+            lane.row,
+            bag.size,
+            0,
+        )
+        return Row(0)
+    return first_live(
+        row_at(bag, lane.part_start, arity), row_at(bag, lane.part_end or bag.size, arity), arity
+    )
+
+
+@operation
+def next_row_of_part(lane: Lane, bag: Bag, row: Row, arity: int) -> Row:
+    return first_live(Row(row.fields + arity), row_at(bag, lane.part_end or bag.size, arity), arity)
+
+
+@inlined
+def take_part(lane: Lane, engine: Engine, scan: Scan) -> bool:
+    """False, and outside any part, once there is none left."""
+    start = atomic_add(scan.taken, engine.most_to_list)
+    is_left = start < scan.size and engine.unparted != engine.clock
+    lane.part_start, lane.part_end = (
+        (start, min(start + engine.most_to_list, scan.size)) if is_left else (0, 0)
+    )
+    return is_left
