@@ -75,6 +75,20 @@ def test_a_large_step_is_shared_among_threads(one_cell):
     assert [Simulator(model, limits=Limits(threads=n))._engine.matching_lanes for n in (1, 3)] == [1, 3]
 
 
+@pytest.mark.parametrize("crowd", [0, 500], ids=["all listed", "one must be sampled"])
+def test_a_bag_that_one_promoter_lets_through_is_shared_among_threads(one_cell, crowd):
+    objects = f"late each(a(i) rate(i, 0) for i in 1..5000) each(rate(4321, i) for i in 1..{crowd})"
+    rules = ["late -> go c^2", "c -> d", {"evolve": "a(i) -> b(i)", "with": "go rate(i, x)"}]
+    model = psystem.load(one_cell(objects, *rules)).model
+    for threads in (1, 3):
+        simulator = Simulator(model, limits=Limits(threads=threads))
+        simulator.advance(1)
+        assert crowd or simulator._engine.matching_lanes == threads
+        simulator.advance(None)
+        left = simulator.snapshot(names={"a", "b", "c", "d"}).configuration().to_dict()["cells"][0]["objects"]
+        assert (simulator.steps, left) == (2, {f"b({i})": 1 for i in range(1, 5001)} | {"d": 2})
+
+
 @pytest.mark.parametrize("options", OPTIONS[::6], ids=lambda options: "-".join(options.values()))
 def test_compiled_plans_do_as_interpreted_ones(monkeypatch, options):
     for seed in range(EXAMPLES):

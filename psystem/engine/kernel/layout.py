@@ -644,6 +644,8 @@ class Lane(Record, apart=True):
     searches: Buffer = inline()
     parkings: Buffer = inline()
     has_rivals: int
+    higher: Buffer = inline()  # codes for the names and homes of its instances that outrank
+    has_lower: int  # some of them may be outranked
     contenders: Queue = inline()
     contested_cells: Buffer = inline()
     entangled: Buffer = inline()  # lists of Contenders

@@ -28,7 +28,7 @@ from psystem.engine.kernel.match.waiting import (
     release_anchors,
     unfile_anchor,
 )
-from psystem.engine.kernel.support.buffers import batch_at, batch_count
+from psystem.engine.kernel.support.buffers import batch_at, batch_count, length_of, push
 from psystem.engine.kernel.support.faults import spend
 from psystem.engine.kernel.support.memory import free
 from psystem.engine.kernel.support.tables import clear_table, look_up, mix, place
@@ -123,16 +123,26 @@ def _note_searches(engine: Engine, phase: int) -> None:
 
 
 @compiled
+def note_ranks(lane: Lane, start: Words, end: Words) -> None:
+    """Of the new instances between these, while they are in the cache."""
+    rule, home = Rule(0), Cell(0)
+    while start < end:
+        instance = Instance(start)
+        if instance.rule.outranks and (instance.rule != rule or instance.home != home):
+            rule, home = instance.rule, instance.home
+            push(lane, lane.higher, code_for(OFFERED, rule.name, home))
+        lane.has_lower |= instance.rule.higher_count
+        start += instance.length
+
+
+@compiled
 def note_higher_instances(engine: Engine) -> None:
-    lane, rule, home = engine.lanes, Rule(0), Cell(0)
+    lane = engine.lanes
     clear_table(lane, engine.offered)
     for number in range(engine.matching_lanes):
-        holder = lane + number
-        for batch in range(batch_count(holder.instances)):
-            for instance in each(Instance, batch_at(holder.instances, batch)):
-                if instance.rule.outranks and (instance.rule != rule or instance.home != home):
-                    rule, home = instance.rule, instance.home
-                    place(lane, engine.offered, code_for(OFFERED, rule.name, home)).value = 1
+        codes = (lane + number).higher
+        for position in range(length_of(codes)):
+            place(lane, engine.offered, codes.start[position]).value = 1
     for pairing in each(Pairing, engine.pairings):
         if pairing.is_whole and pairing.has_pair and pairing.rule.outranks:
             place(lane, engine.offered, code_for(OFFERED, pairing.rule.name, pairing.bag.cell)).value = 1
@@ -156,7 +166,7 @@ def hold_outranked(engine: Engine) -> None:
     lane = engine.lanes
     for number in range(engine.matching_lanes):
         holder = lane + number
-        for batch in range(batch_count(holder.instances)):
+        for batch in range(batch_count(holder.instances) if holder.has_lower else 0):
             for instance in each(Instance, batch_at(holder.instances, batch)):
                 if instance.rule.higher_count and _is_outranked(engine, instance.rule, instance.home):
                     instance.times, anchor = OUT_OF_PLAY, first_take(instance)

@@ -2,6 +2,7 @@
 
 from psystem.engine.kernel.choose.champions import forget_champion
 from psystem.engine.kernel.choose.pairing import match_postponed
+from psystem.engine.kernel.choose.priorities import note_ranks
 from psystem.engine.kernel.choose.rivals import claim_rows
 from psystem.engine.kernel.choose.sampling import (
     AHEAD,
@@ -18,6 +19,7 @@ from psystem.engine.kernel.match.warming import warm_fresh_rows
 from psystem.engine.kernel.support.buffers import (
     batch_at,
     batch_count,
+    cut_to,
     first_batch,
     is_worth_warming,
     length_of,
@@ -41,6 +43,8 @@ def _claim_new(lane: Lane, engine: Engine) -> None:
     batch = lane.instances.open
     if not engine.claims_wait:
         claim_rows(lane, batch.start + lane.claimed_words, batch.end)
+    elif engine.has_strong_priority:
+        note_ranks(lane, batch.start + lane.claimed_words, batch.end)
     lane.claimed_words = length_of(batch)
 
 
@@ -89,7 +93,8 @@ def _match_chunks(lane: Lane, holder: Lane) -> None:
 
 @inlined
 def start_matching(lane: Lane) -> None:
-    lane.claimed_words = lane.instance_count = lane.has_rivals = 0
+    lane.claimed_words = lane.instance_count = lane.has_rivals = lane.has_lower = 0
+    cut_to(lane.higher, 0)
 
 
 @inlined
