@@ -48,6 +48,18 @@ def test_threads_change_no_random_system(monkeypatch, options, most_to_list):
     assert compared
 
 
+@pytest.mark.parametrize(
+    "seed, mode, division", [(10092, "minimal", "exclusive"), (0, "minimal", "after-evolution")]
+)
+def test_no_pool_keeps_a_trace_of_which_thread_searched_it(monkeypatch, seed, mode, division):
+    """In these systems, groups are tidied before any lottery, and by searches whose order varies."""
+    monkeypatch.setattr(engine, "PARALLEL_FROM", 1)
+    monkeypatch.setattr(engine, "MOST_TO_LIST", 1)
+    options = {"mode": mode, "division": division, "priority": "strong"}
+    model = live_system(seed, options, large=True, fed=True, weights=0)
+    assert [run(model, 3) for _ in range(10)] == [run(model, 1)] * 10
+
+
 @pytest.mark.parametrize("path", SHAPES, ids=lambda path: path.stem)
 def test_threads_change_no_large_system(path):
     model = psystem.load(path, params={"n": 1500}).model

@@ -396,7 +396,8 @@ class Pool(Record):
     rank: int  # if its source picks a lower home: the name of the rules whose waiting rows it leaves out
     groups: Table = inline()
     pending: Buffer = inline()
-    widest: int  # no group is larger, and some group is over half as large
+    widest: int  # no group is larger
+    round: int  # in which that was last brought down
     size_counts: Halves = inline(SIZE_BITS // 2)  # how many groups have a size of each number of bits
     allowance: int  # members to add before it is cheaper to build it anew
     bounds: Words = inline(0)  # for each field, the least and the greatest value

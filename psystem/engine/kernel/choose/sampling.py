@@ -162,7 +162,8 @@ def _tidy(lane: Lane, group: Group) -> None:
                 Words(member_at(group, kept)), Words(member_at(group, position)), member_words(group.pool)
             )
             kept += 1
-    if kept < group.size and is_thinned(lane.engine.mode):
+    is_in_lottery = lane.offers == lane.lottery.drafts  # before one, what a member lacks will not come back
+    if kept < group.size and is_thinned(lane.engine.mode) and is_in_lottery:
         push(lane, lane.lottery.thinned, group.address)
     resize_group(group, kept)
     group.misses = 0

@@ -176,8 +176,14 @@ def resize_group(group: Group, size: int) -> None:
     pool.size_counts[bit_length(group.size)] -= 1
     pool.size_counts[bit_length(size)] += 1
     group.size, pool.widest = size, max(pool.widest, size)
-    while pool.widest and not pool.size_counts[bit_length(pool.widest)]:
+
+
+@inlined
+def _narrow(lane: Lane, pool: Pool) -> None:
+    """Before any group shrinks in this round, or the order of searches would change their bounds."""
+    while pool.round != lane.sampling.round and pool.widest and not pool.size_counts[bit_length(pool.widest)]:
         pool.widest = (1 << (bit_length(pool.widest) - 1)) - 1
+    pool.round = lane.sampling.round
 
 
 @compiled
@@ -252,6 +258,7 @@ def ready_pool(lane: Lane, source: Source, kind: Kind, label: Kind, bag: Bag) ->
         pool.rank = rank
     if not is_empty(pool.pending):
         _file_pending(lane, pool)
+    _narrow(lane, pool)
     return pool
 
 
