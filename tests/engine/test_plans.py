@@ -85,3 +85,7 @@ def test_the_kernel_is_built_with_every_operation_that_a_plan_may_use():
         for module in ("kernel.entries", "simulator")
     )
     assert built == used
+
+
+def test_an_index_may_hide_a_name_that_its_range_starts_from(result):
+    assert result("a(2, [1, 10, 100, 1000])", "a(i, v) -> b(sum(v[i] for i in i..3))") == {"b(110)": 1}

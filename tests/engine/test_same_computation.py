@@ -101,6 +101,14 @@ def test_a_bag_that_one_promoter_lets_through_is_shared_among_threads(one_cell, 
         assert (simulator.steps, left) == (2, {f"b({i})": 1 for i in range(1, 5001)} | {"d": 2})
 
 
+def test_a_scan_in_parts_may_turn_to_another_order_of_terms(result):
+    """`s` is far smaller than `r`, which the plan only finds once it has a row of `a`."""
+    objects, start = "late each(a(i) for i in 1..3000) each(r(j) for j in 1..50) s(1)", "late -> go"
+    joined, plain = {"evolve": "a(i) -> b", "with": "go r(j) s(j)"}, {"evolve": "a(i) -> c", "with": "go"}
+    assert 1350 < result(objects, start, joined, plain)["b"] < 1650
+    assert result(objects, start, {"evolve": "a(i) r(j) s(j) -> b", "with": "go"})["b"] == 1
+
+
 @pytest.mark.parametrize("options", OPTIONS[::6], ids=lambda options: "-".join(options.values()))
 def test_compiled_plans_do_as_interpreted_ones(monkeypatch, options):
     for seed in range(EXAMPLES):

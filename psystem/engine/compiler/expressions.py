@@ -96,11 +96,9 @@ class Expressions(Writer):
         return self.once(arithmetic.range_length, self.value(part.low), self.value(part.high), site=part.span)
 
     def bind_index(self, part: Range, turn: Operand) -> None:
-        index = self.register(name=part.index)
-        self.scope.variables[part.index] = self.call(
-            arithmetic.index_at, self.value(part.low), turn, into=index
-        )
-        self.scope.turns[index] = self.value(part.low), turn
+        index, low = self.register(name=part.index), self.value(part.low)
+        self.scope.variables[part.index] = self.call(arithmetic.index_at, low, turn, into=index)
+        self.scope.turns[index] = low, turn
         for name, expression in self.names.lets.items():
             if part.index in self.names.mentioned(expression):
                 self.scope.computed.pop(name, None)

@@ -22,10 +22,12 @@ MANY_PEERS = 32
 class Listing(Search):
     _paths: Operand = literal(1)
     """How many partial matches the anchor may have by now."""
+    _is_within_scan = False
+    """Of a bag that may be gone through in parts."""
 
     def write(self) -> Plan:
         self._crowded = Label("too many to list")
-        self._detours: list[tuple[Label, Step]] = []
+        self._detours: list[tuple[Label, Step, bool]] = []
         self.fail = listed = Label("all listed")
         earlier = self.call(champions.offered_so_far)
         self.find_instances()
@@ -35,8 +37,10 @@ class Listing(Search):
         if self._paths != literal(1) and self.catalogue.tokens.is_token(self.shape, self.anchor):
             self.call(champions.keep_earliest, earlier)
         self.jump(self.done)
-        for label, step in self._detours:
+        for label, step, is_within_scan in self._detours:
             self.place(label)
+            if is_within_scan:  # the other plan would know nothing of this part
+                self.call(scans.leave_scan, otherwise=self.done)
             self.call(searching.start_over, self.catalogue.listing(self.shape, self.anchor, step))
             self.jump(self.done)
         if self._paths != literal(1):
@@ -70,7 +74,7 @@ class Listing(Search):
         return self.length(step) if isinstance(step, Range) else self.once(searching.rows_in, self.bag(step))
 
     def first_to_read(self, whole: list[Step]) -> Step:
-        """If the rule takes nothing else, its instances need no sampling that way round."""
+        """The rule's only taken term, since each row of that is an application, and so needs no sampling."""
         only = self.shape.taken[0] if len(self.shape.taken) == 1 else None
         return only if only and only in whole and self._takes_all_it_lists(only) else whole[0]
 
@@ -88,7 +92,7 @@ class Listing(Search):
             is_alike = isinstance(rival, Goal) and isinstance(choice, Goal) and rival.kind == choice.kind
             shared = (names(rival) & names(choice)) - self.scope.variables.keys()
             if shared and not is_alike and len(self._detours) < MOST_RIVALS:
-                self._detours.append((Label("the other way round"), rival))
+                self._detours.append((Label("the other way round"), rival, self._is_within_scan))
                 sizes = self._size(choice), self._size(rival)
                 factor = SAMPLED_COST if isinstance(choice, Goal) and self._takes_all_it_lists(choice) else 2
                 self.call(searching.is_not_much_larger, *sizes, factor, otherwise=self._detours[-1][0])
@@ -122,7 +126,7 @@ class Listing(Search):
         return row
 
     def _scan_in_parts(self, bag: Operand, arity: int) -> tuple[Register, Label]:
-        again, test = Label("next row"), Label("try row")
+        again, test, self._is_within_scan = Label("next row"), Label("try row"), True
         row = self.call(scans.first_row_of_part, bag, arity, otherwise=self.fail)
         self.jump(test)
         self.place(again)

@@ -123,7 +123,7 @@ class Sampling(Search):
         label_fields = label.fields if label and label_keys is not None else ()
         joins = [] if is_projection else self._joins(self.names.bare((*goal.fields, *label_fields)))
         picks_home = goal.side == HOME and (label_keys is not None or goal.use is Use.LABEL)
-        picks_lower_home = picks_home and self.shape.is_lower_in_turn and goal in self.shape.anchors
+        picks_lower_home = picks_home and self.shape.is_outranked_in_sequence and goal in self.shape.anchors
         source = self.catalogue.source(
             self.shape,
             fields=mask_of(keys),

@@ -93,7 +93,7 @@ class Shape:
         self.revisits = self._revisits()
         may_be_held = rule.name in setting.outranked and model.semantics.priority == "strong"
         self.keeps_anchor = bool(self.revisits) or may_be_held
-        self.is_lower_in_turn = may_be_held and model.semantics.mode == "sequential"
+        self.is_outranked_in_sequence = may_be_held and model.semantics.mode == "sequential"
         self.needs = [self._needs(side, setting.splitting) for side in (HOME, OTHER)]
         self.needs += [0] * len(rule.children)
         self.awaited: dict[Goal, list[tuple[int, ...]]] = defaultdict(list)

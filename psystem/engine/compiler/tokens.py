@@ -27,7 +27,7 @@ class Tokens:
         return taken_with
 
     def is_token(self, shape: Shape, anchor: Goal) -> bool:
-        """If so, and its cell has only one copy of its kind, its instances all fit for equally long."""
+        """If so, and its cell has only one copy of its kind, whatever blocks one instance blocks all."""
         token = shape.places[anchor.kind]
         return (
             anchor in shape.taken

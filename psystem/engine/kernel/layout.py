@@ -314,8 +314,8 @@ class Draws(Record):
     """What a search's draws suggest that listing it would cost. That falls as its rows are used up."""
 
     count: int
-    reach: float  # the sum of what each suggested, since the count was last a power of two
-    mean_reach: float  # of those before that, since the power before
+    reach: float  # the sum of what each suggested, in this period; one ends whenever the count has doubled
+    mean_reach: float  # in the last period
 
 
 class Search(Record):
@@ -397,7 +397,7 @@ class Pool(Record):
     groups: Table = inline()
     pending: Buffer = inline()
     widest: int  # no group is larger
-    round: int  # in which that was last brought down
+    round: int  # in which `widest` was last lowered to fit `size_counts`
     size_counts: Halves = inline(SIZE_BITS // 2)  # how many groups have a size of each number of bits
     allowance: int  # members to add before it is cheaper to build it anew
     bounds: Words = inline(0)  # for each field, the least and the greatest value
@@ -766,7 +766,7 @@ class Engine(Record, apart=True):
     anchor_allowance: int  # how many more to file before the stale ones are cleared out
     offered: Table = inline()  # which rules have an instance in which cells
     has_searches: int
-    unparted: int  # the clock when a part of a Scan last had too much to list
+    parts_abandoned: int  # the clock when a part of a Scan last needed another plan
     is_entangled: int  # one lottery must settle the whole step
     fates: Buffer = inline()
     creations: Buffer = inline()

@@ -16,6 +16,7 @@ from psystem.engine.native.pointers import Words
 
 @inlined
 def forget_champion(lane: Lane) -> None:
+    """Before each fresh row. Anchors that are put off are never lone tokens."""
     lane.champion.token = Row(0)
 
 
@@ -26,12 +27,13 @@ def offered_so_far(lane: Lane) -> int:
 
 @inlined
 def _is_ordinary(rule: Rule) -> bool:
+    """It has no priority, leaves its cell as it is, and needs no second look at its anchor."""
     return not rule.name | rule.change | rule.revisits
 
 
 @inlined
 def _meets_champion(lane: Lane, earlier: int) -> bool:
-    """Whether the last of the earlier offers is the token's, and fits for as long as this rule's do."""
+    """Whether the last of the earlier offers is the token's, and whatever blocks it blocks this rule too."""
     champion = lane.champion
     if champion.token != lane.row or champion.end != earlier or not _is_ordinary(lane.rule):
         return False

@@ -122,7 +122,7 @@ def match_scans(lane: Lane, engine: Engine) -> None:
         for scan in each(Scan, (engine.lanes + number).scans):
             while take_part(lane, engine, scan):
                 if match_anchor(lane, scan.trigger, scan.bag.cell, scan.bag, scan.row):
-                    engine.unparted = engine.clock
+                    engine.parts_abandoned = engine.clock
                 if length_of(lane.offers) >= NEARLY_FULL:
                     _end_batch(lane, engine)
     _claim_new(lane, engine)

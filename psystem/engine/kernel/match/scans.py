@@ -13,13 +13,13 @@ from psystem.engine.native.pointers import size_of
 
 @inlined
 def _is_long(engine: Engine, bag: Bag) -> bool:
-    """A part has as many positions as an anchor may list, and a long scan has an eighth as many parts."""
-    return 8 * bag.live > engine.most_to_list * engine.most_to_list and engine.unparted != engine.clock
+    """Over 2,048 rows, unless a test lowers `most_to_list`, which is also the size of a part."""
+    return 8 * bag.live > engine.most_to_list * engine.most_to_list and engine.parts_abandoned != engine.clock
 
 
 @operation
 def first_row_of_part(lane: Lane, bag: Bag, arity: int) -> Row:
-    """Outside a part, the bag is one, unless it is so large that the scan is put off."""
+    """Outside any part it gives the bag's first row, or else puts a long scan off and gives none."""
     if not lane.part_end and _is_long(lane.engine, bag):
         scan = Scan(extend(lane, lane.scans, size_of(Scan)))
         scan.trigger, scan.bag, scan.row, scan.size, scan.taken[0] = (
@@ -40,11 +40,19 @@ def next_row_of_part(lane: Lane, bag: Bag, row: Row, arity: int) -> Row:
     return first_live(Row(row.fields + arity), row_at(bag, lane.part_end or bag.size, arity), arity)
 
 
+@operation
+def leave_scan(lane: Lane) -> bool:
+    """For another plan. From within a part that cannot be done, so all parts are abandoned."""
+    if lane.part_end:
+        lane.engine.parts_abandoned = lane.engine.clock
+    return not lane.part_end
+
+
 @inlined
 def take_part(lane: Lane, engine: Engine, scan: Scan) -> bool:
     """False, and outside any part, once there is none left."""
     start = atomic_add(scan.taken, engine.most_to_list)
-    is_left = start < scan.size and engine.unparted != engine.clock
+    is_left = start < scan.size and engine.parts_abandoned != engine.clock
     lane.part_start, lane.part_end = (
         (start, min(start + engine.most_to_list, scan.size)) if is_left else (0, 0)
     )

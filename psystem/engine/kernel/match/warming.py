@@ -1,4 +1,7 @@
-"""Fetch ahead what the plans of a batch of fresh rows will look up, so that cache misses overlap."""
+"""Fetch ahead what the plans of a batch of fresh rows will look up, so that cache misses overlap.
+
+Each pass over the batch fetches one `link` of the way from a cell to a row: 0 a slot, 1 a bag and 2 the row.
+"""
 
 from psystem.engine.kernel.layout import Cell, Engine, Fresh, Row, Trigger
 from psystem.engine.kernel.tissue.bags import SPREAD, spread_row

@@ -180,7 +180,7 @@ def resize_group(group: Group, size: int) -> None:
 
 @inlined
 def _narrow(lane: Lane, pool: Pool) -> None:
-    """Before any group shrinks in this round, or the order of searches would change their bounds."""
+    """Lower `widest`, before any group shrinks in this round, or the order of searches would change it."""
     while pool.round != lane.sampling.round and pool.widest and not pool.size_counts[bit_length(pool.widest)]:
         pool.widest = (1 << (bit_length(pool.widest) - 1)) - 1
     pool.round = lane.sampling.round

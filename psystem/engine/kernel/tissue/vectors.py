@@ -255,7 +255,7 @@ def vector_length(value: int, site: int) -> int:
 @operation
 def item_in_turn(value: int, low: int, turn: int, site: int) -> int:
     """`item`, at a loop's index. That is known to be whole."""
-    position = int(as_float(low)) + turn - 2
+    position = int(as_float(low)) + turn - 2  # turns and items both count from 1
     if likely(is_vector(value) and unsigned_less(position, vector_at(value).size)):
         return vector_at(value).values[position]
     return misuse(value, 0, Fault.BAD_INDEX, site)
