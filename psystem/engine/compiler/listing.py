@@ -4,7 +4,7 @@ from psystem.engine.compiler import offering
 from psystem.engine.compiler.goals import Goal, Use
 from psystem.engine.compiler.pairing import pair_key
 from psystem.engine.compiler.patterns import Keys, mask_of
-from psystem.engine.compiler.plan import Label, Operand, Plan, Register, literal
+from psystem.engine.compiler.plan import Label, Operand, Plan, literal
 from psystem.engine.compiler.search import Search, Step
 from psystem.engine.kernel.choose import champions
 from psystem.engine.kernel.choose.sampling import stands_for_its_like
@@ -112,7 +112,8 @@ class Listing(Search):
         )
         self.place(counted)
         if is_parted and pair_key(self.shape) is None:
-            row, self.fail = self._scan_in_parts(bag, len(goal.fields))
+            steps, self._is_within_scan = (scans.first_row_of_part, scans.next_row_of_part), True
+            row, self.fail = self.walk(*steps, bag, [len(goal.fields)], self.fail)
         else:
             row, self.fail = self.scan(bag, keys, len(goal.fields), self.fail)
         if is_projection:
@@ -124,16 +125,6 @@ class Listing(Search):
         else:
             self.require_usable(goal, row, self.fail)
         return row
-
-    def _scan_in_parts(self, bag: Operand, arity: int) -> tuple[Register, Label]:
-        again, test, self._is_within_scan = Label("next row"), Label("try row"), True
-        row = self.call(scans.first_row_of_part, bag, arity, otherwise=self.fail)
-        self.jump(test)
-        self.place(again)
-        self.call(spend, 1)
-        self.call(scans.next_row_of_part, bag, row, arity, otherwise=self.fail, into=row)
-        self.place(test)
-        return row, again
 
     def _peers(self, goal: Goal, keys: Keys) -> Operand | None:
         """How many anchors are likely to have the same choices, if more than one."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from psystem.engine.compiler.expressions import Expressions
 from psystem.engine.compiler.goals import Goal, Use, object_key
 from psystem.engine.compiler.names import THE_HOME
-from psystem.engine.compiler.plan import Constant, Label, Operand, Register, literal
+from psystem.engine.compiler.plan import Constant, Label, Operand, Operation, Register, literal
 from psystem.engine.compiler.shape import Shape
 from psystem.engine.compiler.sides import HOME, WORLD, is_environment
 from psystem.engine.kernel.codes import KEYED_FIELDS
@@ -124,14 +124,20 @@ class Patterns(Expressions):
 
     def scan(self, bag: Operand, keys: Keys, arity: int, exhausted: Label) -> tuple[Register, Label]:
         """Go through the rows with these keys, which must have been set. The label is for the next row."""
-        again, test, mask = Label("next row"), Label("try row"), mask_of(keys)
-        row = self.call(bags.first_row, bag, mask, arity, otherwise=exhausted)
+        row, again = self.walk(bags.first_row, bags.next_row, bag, (mask_of(keys), arity), exhausted)
+        self.compare(row, keys, again)
+        return row, again
+
+    def walk(
+        self, first: Operation, following: Operation, bag: Operand, operands: Sequence[int], exhausted: Label
+    ) -> tuple[Register, Label]:
+        again, test = Label("next row"), Label("try row")
+        row = self.call(first, bag, *operands, otherwise=exhausted)
         self.jump(test)
         self.place(again)
         self.call(spend, 1)
-        self.call(bags.next_row, bag, row, mask, arity, otherwise=exhausted, into=row)
+        self.call(following, bag, row, *operands, otherwise=exhausted, into=row)
         self.place(test)
-        self.compare(row, keys, again)
         return row, again
 
     def look_up(self, goal: Goal, keys: Keys, amount: Operand, missing: Label) -> tuple[Register, Label]:

@@ -13,7 +13,6 @@ import math
 from psystem.engine.kernel.choose.entrants import claim_turn, enter, keep_drawn, list_search, step_code
 from psystem.engine.kernel.choose.race import FEW_TIMES, race
 from psystem.engine.kernel.choose.sampling import (
-    AHEAD,
     is_thinned,
     is_worth_listing,
     measure_again,
@@ -37,6 +36,7 @@ from psystem.engine.kernel.codes import OUT_OF_PLAY, CellChange, Mode, Revisit, 
 from psystem.engine.kernel.layout import Claim, Contender, Entrant, Instance, Lane, Rings, Rule, Search, Stock
 from psystem.engine.kernel.match.offers import instance_code
 from psystem.engine.kernel.support.buffers import (
+    AHEAD,
     clear,
     clear_queue,
     cut_to,

@@ -4,7 +4,6 @@ import math
 
 from psystem.engine.kernel.choose.entrants import apply_drawn_once, list_search, some_draft_fits
 from psystem.engine.kernel.choose.sampling import (
-    AHEAD,
     find_instance,
     is_worth_listing,
     measure_again,
@@ -15,7 +14,7 @@ from psystem.engine.kernel.choose.sampling import (
 from psystem.engine.kernel.choose.settling import affordable, apply_times, is_closed, rank_of, rank_to_join
 from psystem.engine.kernel.codes import Way
 from psystem.engine.kernel.layout import Bag, Cell, Entrant, Group, Instance, Lane, Member, Ring, Rule, Search
-from psystem.engine.kernel.support.buffers import clear, cut_to, extend, is_empty, length_of
+from psystem.engine.kernel.support.buffers import AHEAD, clear, cut_to, extend, is_empty, length_of
 from psystem.engine.kernel.support.chance import next_below, random_word, uniform
 from psystem.engine.kernel.support.faults import spend
 from psystem.engine.kernel.support.memory import copy_words, swap_words

@@ -45,7 +45,6 @@ from psystem.engine.native.machine import as_float, compiled, inlined, likely, o
 from psystem.engine.native.pointers import Words, size_of
 
 FEW_CANDIDATES, FEW_DRAWS = 3, 8
-AHEAD = 4  # records between fetching and using
 WORK_OF_A_DRAW = 32
 LISTED_FOR_A_DRAW = 8.0  # candidates that fail, in the same time as it or one that is an instance
 

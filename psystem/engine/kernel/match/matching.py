@@ -5,7 +5,6 @@ from psystem.engine.kernel.choose.pairing import match_postponed
 from psystem.engine.kernel.choose.priorities import note_ranks
 from psystem.engine.kernel.choose.rivals import claim_rows
 from psystem.engine.kernel.choose.sampling import (
-    AHEAD,
     is_worth_listing,
     run_search,
     start_round,
@@ -17,6 +16,7 @@ from psystem.engine.kernel.match.scans import take_part
 from psystem.engine.kernel.match.triggers import match_anchor, run_triggers
 from psystem.engine.kernel.match.warming import warm_fresh_rows
 from psystem.engine.kernel.support.buffers import (
+    AHEAD,
     batch_at,
     batch_count,
     cut_to,

@@ -5,6 +5,7 @@ from psystem.engine.kernel.support.memory import BATCH, allocate, free
 from psystem.engine.native.machine import compiled, copy_block, inlined, likely, quotient, zero_block
 from psystem.engine.native.pointers import Buffer, Words, size_of
 
+AHEAD = 4  # records between fetching and using
 WARMED_FROM = 32  # words
 ROWS_IN_CACHE = 2000
 

@@ -7,7 +7,7 @@ draw. A row that goes is not looked for: its member is found to be stale when it
 import math
 
 from psystem.engine.kernel.layout import Bag, Cell, Entry, Group, Kind, Lane, Member, Plan, Pool, Row, Source
-from psystem.engine.kernel.support.buffers import cut_to, discard, extend, is_empty, length_of
+from psystem.engine.kernel.support.buffers import AHEAD, cut_to, discard, extend, is_empty, length_of
 from psystem.engine.kernel.support.faults import spend
 from psystem.engine.kernel.support.memory import allocate_zeros, copy_words, free
 from psystem.engine.kernel.support.plans import run_plan
@@ -32,7 +32,6 @@ from psystem.engine.native.machine import (
 from psystem.engine.native.pointers import Buffer, Words, each, size_of
 
 LEAST_ALLOWANCE = 64
-MEMBERS_AHEAD = 4
 
 
 @operation
@@ -103,8 +102,8 @@ def is_in_play(lane: Lane, pool: Pool, member: Member) -> bool:
 @inlined
 def warm_members(lane: Lane, pool: Pool, member: Member, left: int) -> None:
     """For a loop at this member, with so many left: fetch what `is_current` will read of later ones."""
-    if left > 3 * MEMBERS_AHEAD:
-        stride = MEMBERS_AHEAD * member_words(pool)
+    if left > 3 * AHEAD:
+        stride = AHEAD * member_words(pool)
         far, middle = Member(Words(member) + 3 * stride), Member(Words(member) + stride)
         if far.seen == lane.engine.clock:
             prefetch(far.row)
