@@ -48,7 +48,7 @@ def test_memory_is_taken_as_it_is_used_and_given_back(one_cell):
     for _ in range(3):
         held.append(simulator.memory)
         simulator.advance(1)
-    assert held[0] < 300_000 and held[1] > 10**7 and held[2] < held[1] / 3
+    assert held[0] < 300_000 and held[1] > 10**7 and held[2] < held[1] / 20
 
 
 def test_anchors_that_wait_in_vain_are_forgotten(one_cell):

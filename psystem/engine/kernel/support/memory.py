@@ -160,6 +160,8 @@ def _new_block(lane: Lane, size: int, spares: Words) -> Words:
     """Small ones are cut a run at a time, and handed out in order of address."""
     count = max(min(lane.engine.rows, BATCH // 2) // size, 1) if spares else 1
     lock(lane, lane.engine.memory_lock)
+    if size <= LARGEST_SMALL:  # they may fill the old chunks, and a small block would keep a large one mapped
+        _release_spares(lane.engine, _spares(lane, BATCH_BLOCK), 0)
     first = _cut(lane, size * count)
     end = _size(first)
     for number in range(count - 1, 0, -1):
