@@ -257,7 +257,7 @@ class Expressions(Writer):
                 self.call(vectors.append_item, vector, self.value(node.body), site, into=vector)
             return self.call(vectors.unless_empty, vector, site)
         if node.function == "sum" and _is_truth(node.body):
-            total = self.assign(self.register(), number(0))
+            total = self.assign(self.register(), 0)
             with self.loops(node.ranges):
                 self.call(arithmetic.add_truth, total, self.value(node.body), into=total)
             return self.call(arithmetic.as_sum_of_truths, total)

@@ -96,9 +96,9 @@ def _finish_scans(engine: Engine) -> None:
     run_stage(engine, address_of(match_scans), engine.matching_lanes)
     for number in range(engine.matching_lanes):
         clear(first, (first + number).scans)
-        if engine.parts_abandoned == engine.clock:  # what the parts found is void
+    if engine.parts_abandoned == engine.clock:  # what the parts found is void
+        for number in range(engine.matching_lanes):
             drop_all_claims(first + number)
-    if engine.parts_abandoned == engine.clock:
         _forget_matches(engine)
         _match(engine, False)
 

@@ -12,7 +12,7 @@ from psystem.engine.kernel.choose.sampling import (
 )
 from psystem.engine.kernel.codes import Way
 from psystem.engine.kernel.layout import Engine, Fresh, Lane, Queue, Scan, Search
-from psystem.engine.kernel.match.scans import take_part
+from psystem.engine.kernel.match.scans import leave_scan, take_part
 from psystem.engine.kernel.match.triggers import match_anchor, run_triggers
 from psystem.engine.kernel.match.warming import warm_fresh_rows
 from psystem.engine.kernel.support.buffers import (
@@ -122,7 +122,7 @@ def match_scans(lane: Lane, engine: Engine) -> None:
         for scan in each(Scan, (engine.lanes + number).scans):
             while take_part(lane, engine, scan):
                 if match_anchor(lane, scan.trigger, scan.bag.cell, scan.bag, scan.row):
-                    engine.parts_abandoned = engine.clock
+                    leave_scan(lane)
                 if length_of(lane.offers) >= NEARLY_FULL:
                     _end_batch(lane, engine)
     _claim_new(lane, engine)

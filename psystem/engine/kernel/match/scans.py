@@ -22,13 +22,8 @@ def first_row_of_part(lane: Lane, bag: Bag, arity: int) -> Row:
     """Outside any part it gives the bag's first row, or else puts a long scan off and gives none."""
     if not lane.part_end and _is_long(lane.engine, bag):
         scan = Scan(extend(lane, lane.scans, size_of(Scan)))
-        scan.trigger, scan.bag, scan.row, scan.size, scan.taken[0] = (
-            lane.trigger,
-            lane.bag,
-            lane.row,
-            bag.size,
-            0,
-        )
+        scan.trigger, scan.bag, scan.row = lane.trigger, lane.bag, lane.row
+        scan.size, scan.taken[0] = bag.size, 0
         return Row(0)
     return first_live(
         row_at(bag, lane.part_start, arity), row_at(bag, lane.part_end or bag.size, arity), arity
