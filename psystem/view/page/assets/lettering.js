@@ -1,7 +1,7 @@
 // Text in figures. It is SVG 1.1 of the plainest kind, so that any tool draws a saved figure: sizes are
 // absolute, and a text of several parts is anchored at its start.
 
-const FONT = "Helvetica Neue, Helvetica, Arial, sans-serif";
+const FONT = "Helvetica, Arial, sans-serif"; // Cairo reads only the first, and every system has a match for it
 const FONT_SIZE = 11;
 const CENTRED = { "text-anchor": "middle" };
 const FLUSH_RIGHT = { "text-anchor": "end" };
