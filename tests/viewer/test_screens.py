@@ -31,11 +31,11 @@ def boxes(tab, selector):
 
 
 def is_uncovered(tab, selector):
-    """Whether a pointer at its top and at its bottom would be on it."""
+    """Whether a pointer at its top and at its bottom would be on it, or on its drawing, where lines may overlap."""
     return tab.locator(selector).evaluate("""(element) => {
       const {left, right, top, bottom} = element.getBoundingClientRect();
       const at = (y) => document.elementFromPoint((left + right) / 2, y);
-      return [top + 5, bottom - 5].every((y) => element.contains(at(y)));
+      return [top + 5, bottom - 5].every((y) => (element.ownerSVGElement ?? element).contains(at(y)));
     }""")
 
 
