@@ -5,6 +5,8 @@ import struct
 from psystem.engine.compiler.program import Program
 from psystem.engine.kernel.codes import POISON_TAG, Fault
 from psystem.engine.kernel.layout import Cell, Engine, Lane
+from psystem.engine.kernel.tissue.places import fields_of
+from psystem.engine.native.library import library
 from psystem.engine.native.pointers import Words
 from psystem.engine.reading import vector_of
 from psystem.engine.records import VECTOR_TAG
@@ -73,8 +75,11 @@ def _circumstances(engine: Engine, program: Program, lane: Lane) -> str:
         role, name, arity = (
             program.kinds.key_at(lane.bag.kind.address) if lane.row and lane.bag else ("", "", 0)
         )
-        anchor = f", for {shortened(str(_term(name, lane.row.fields, arity)))}" if role == "object" else ""
-        return _place(engine, program, lane.cell) + anchor
+        place = _place(engine, program, lane.cell)
+        if role != "object":
+            return place
+        fields = Words(library().call(fields_of, lane, lane.bag, lane.row) or 0)
+        return f"{place}, for {shortened(str(_term(name, fields, arity)))}"
     shape = program.shape_of[lane.rule.number]
     words = {name: lane.instance.variables[position] for position, name in enumerate(shape.named)}
     values = [

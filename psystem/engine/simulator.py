@@ -27,7 +27,7 @@ from psystem.garbage import collector_paused
 from psystem.limits import DEFAULT_WORK, WORK_FOR_OBJECT, Limits, usable_cores
 from psystem.model.model import Model
 
-OBJECT_BYTES = 24  # a row of two fields
+OBJECT_BYTES = 16  # a row of a matrix
 MOST_THREADS = 256
 PARALLEL_FROM = 256
 """Fresh rows, or instances, for each thread. Less is quicker on one."""

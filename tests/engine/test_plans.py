@@ -9,7 +9,7 @@ import psystem
 from psystem.engine.compiler.plan import Instruction, Label, Plan, Register, literal
 from psystem.engine.explain import plans_of
 from psystem.engine.kernel.layout import Bag
-from psystem.engine.kernel.match.searching import field
+from psystem.engine.kernel.match.searching import label_field
 from tests.semantics.live_systems import models
 from tests.semantics.systems import OPTIONS
 
@@ -34,9 +34,9 @@ def test_the_plans_of_random_rules_are_well_typed(options):
 
 
 def test_a_faulty_plan_is_found_out():
-    wrong = Instruction(field, (Register(Bag, 0, "bag"), literal(0)), None, Label("nowhere"))
+    wrong = Instruction(label_field, (Register(Bag, 0, "bag"), literal(0)), None, Label("nowhere"))
     assert list(Plan("faulty", {Label("start"): [wrong]}).problems()) == [
-        "field takes (Row, int), but gets (Bag, int)",
+        "label_field takes (Cell, int), but gets (Bag, int)",
         "there is no block nowhere",
         "nothing sets %bag",
     ]

@@ -31,7 +31,7 @@ def boxes(tab, selector):
 
 
 def is_uncovered(tab, selector):
-    """Whether a pointer at its top and at its bottom would be on it, or on its drawing, where lines may overlap."""
+    """Whether a pointer at its top and at its bottom would be on it, or else on its drawing."""
     return tab.locator(selector).evaluate("""(element) => {
       const {left, right, top, bottom} = element.getBoundingClientRect();
       const at = (y) => document.elementFromPoint((left + right) / 2, y);

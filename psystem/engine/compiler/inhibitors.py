@@ -17,7 +17,7 @@ def _go_on_if_present(code: Patterns, goal: Goal, keys: Keys, amount: Operand, a
         with code.branch():
             row, again = code.look_up(goal, keys, amount, absent)
             with code.checking_at_once(again):
-                code.bind_row(goal.fields, keys, row)
+                code.bind_row(goal, keys, row)
 
 
 def _test_all(code: Patterns, inhibition: Inhibition, inputs: Sequence[Operand], blocked: Label) -> None:
@@ -60,16 +60,16 @@ def forbid_alone(code: Patterns, goal: Goal) -> None:
 
 
 def write_waking(code: Patterns, goal: Goal) -> Plan:
-    """Its anchor is a copy of a row for this goal that has come or, for an inhibitor, gone."""
-    code.scope.cells[goal.side], row = code.call(searching.anchor_cell), code.call(searching.anchor_row)
+    """It is given the fields of a row for this goal that has come or, for an inhibitor, gone."""
+    code.scope.cells[goal.side] = code.call(searching.anchor_cell)
     for inhibition in code.shape.inhibitions:
         if goal in inhibition.goals:
-            inputs = [code.call(searching.field, row, goal.fields.index(one)) for one in inhibition.inputs]
+            inputs = [code.call(searching.given_field, goal.fields.index(one)) for one in inhibition.inputs]
             awaited = code.waiting_code(inhibition.goals[0], (), inputs)
             code.call(waiting.is_awaited, awaited, otherwise=code.done)
             _test_all(code, inhibition, inputs, code.done)
             code.call(waiting.release, awaited)
     for positions in code.shape.awaited[goal]:
-        values = [code.call(searching.field, row, position) for position in positions]
+        values = [code.call(searching.given_field, position) for position in positions]
         code.call(waiting.release, code.waiting_code(goal, positions, values))
     return code.finish()

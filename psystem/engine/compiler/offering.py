@@ -62,7 +62,7 @@ def _add_up_promoters(code: Search) -> None:
             with code.branch():
                 keys = code.keys(goal.fields)
                 row, next_row = code.look_up(goal, keys, amount, retry)
-                code.bind_row(goal.fields, keys, row)
+                code.bind_row(goal, keys, row)
                 for name in goal.unnamed:
                     code.assign(unnamed[name], code.scope.variables[name])
                 code.call(searching.clear_list, code.lists[goal])

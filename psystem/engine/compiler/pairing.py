@@ -55,7 +55,8 @@ class Pair(Search):
         return self.finish()
 
     def choose_row(self, goal: Goal, keys: Keys, is_projection: bool) -> Operand:
-        self.compare(row := self.call(partner_row), keys, self.fail)
+        row = self.call(partner_row)
+        self.compare(self.fields_of(goal, row), keys, self.fail)
         return row
 
     def choose_index(self, part: Range) -> None:

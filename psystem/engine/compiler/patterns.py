@@ -17,7 +17,7 @@ from psystem.engine.kernel.layout import Cell, Kind
 from psystem.engine.kernel.match import searching, waiting
 from psystem.engine.kernel.support.faults import spend
 from psystem.engine.kernel.support.tables import mix
-from psystem.engine.kernel.tissue import arithmetic, bags, cells, vectors
+from psystem.engine.kernel.tissue import arithmetic, bags, cells, places, vectors
 from psystem.model.syntax import Binary, Count, Expression, Name, Pattern, Wildcard
 
 if TYPE_CHECKING:
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 Keys = dict[int, Operand]
 """The values that some fields must have, by position."""
+Reader = Callable[[int], Register]
+"""Writes the instruction that reads the field at a position."""
 
 
 class Check(NamedTuple):
@@ -118,14 +120,20 @@ class Patterns(Expressions):
         for position, value in keys.items():
             self.call(bags.set_key, position, value)
 
-    def compare(self, row: Operand, keys: Keys, otherwise: Label) -> None:
+    def reader(self, bag: Operand, row: Operand, arity: int) -> Reader:
+        return lambda position: self.call(places.field, bag, row, position, arity)
+
+    def fields_of(self, goal: Goal, row: Operand) -> Reader:
+        return self.reader(self.bag(goal), row, len(goal.fields))
+
+    def compare(self, read: Reader, keys: Keys, otherwise: Label) -> None:
         for position, value in keys.items():
-            self.call(searching.same, self.call(searching.field, row, position), value, otherwise=otherwise)
+            self.call(searching.same, read(position), value, otherwise=otherwise)
 
     def scan(self, bag: Operand, keys: Keys, arity: int, exhausted: Label) -> tuple[Register, Label]:
         """Go through the rows with these keys, which must have been set. The label is for the next row."""
         row, again = self.walk(bags.first_row, bags.next_row, bag, (mask_of(keys), arity), exhausted)
-        self.compare(row, keys, again)
+        self.compare(self.reader(bag, row, arity), keys, again)
         return row, again
 
     def walk(
@@ -152,7 +160,7 @@ class Patterns(Expressions):
         if amount != literal(1):
             self.call(searching.has_copies, row, amount, otherwise=otherwise)
 
-    def bind(self, fields: Sequence[Expression], keys: Keys, read: Callable[[int], Register]) -> None:
+    def bind(self, fields: Sequence[Expression], keys: Keys, read: Reader) -> None:
         """Give the variables the values of the fields that are not keys. Expressions are checked later."""
         for position, field in enumerate(fields):
             if position in keys or isinstance(field, Wildcard):
@@ -163,8 +171,8 @@ class Patterns(Expressions):
             else:
                 self.checks.insert(0, Check(field, value))
 
-    def bind_row(self, fields: Sequence[Expression], keys: Keys, row: Operand) -> None:
-        self.bind(fields, keys, lambda position: self.call(searching.field, row, position))
+    def bind_row(self, goal: Goal, keys: Keys, row: Operand) -> None:
+        self.bind(goal.fields, keys, self.fields_of(goal, row))
 
     def test(self, check: Check) -> Operand:
         """1, 0 or poison."""

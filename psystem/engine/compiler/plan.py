@@ -16,6 +16,7 @@ PURE = {
     "copy",
     "field",
     "label_field",
+    "member_field",
     "first_problem",
     "poison",
     "field_bound",

@@ -5,6 +5,7 @@ each choice that is still to come, in a tail of its own at the end of the plan.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from psystem.engine.compiler import offering
@@ -194,7 +195,7 @@ class Sampling(Search):
 
     def choose_row(self, goal: Goal, keys: Keys, is_projection: bool) -> Operand:
         row = self.call(sampling.member_row, self._choose_member(goal, keys, None, is_projection))
-        self.compare(row, keys, self.fail)
+        self.compare(self.fields_of(goal, row), keys, self.fail)
         if is_projection:
             kept = {
                 *keys,
@@ -215,11 +216,11 @@ class Sampling(Search):
         goal = min(goals, key=lambda goal: (not self.is_keyed(goal.fields), goal.use is not Use.TAKE))
         keys = self.keys(goal.fields)
         member = self._choose_member(goal, keys, self.keys(label.fields), False)
-        row = self.call(sampling.member_row, member)
-        self.compare(row, keys, self.fail)
-        self.bind_row(goal.fields, keys, row)
+        read = partial(self.call, sampling.member_field, member)
+        self.compare(read, keys, self.fail)
+        self.bind(goal.fields, keys, read)
         self.read_label(side, self.call(sampling.member_cell, member))
-        self.add_row(goal, row, self.bag(goal))
+        self.add_row(goal, self.call(sampling.member_row, member), self.bag(goal))
 
 
 def write_key(
@@ -229,8 +230,7 @@ def write_key(
     keys: tuple[Expression, ...],
 ) -> Plan:
     """The plan that computes a pool's key for a row."""
-    row, cell = code.call(searching.anchor_row), code.call(searching.anchor_cell)
-    code.bind_row(fields, {}, row)
-    code.bind(label_fields, {}, lambda position: code.call(searching.label_field, cell, position))
+    code.bind(fields, {}, partial(code.call, searching.given_field))
+    code.bind(label_fields, {}, partial(code.call, searching.label_field, code.call(searching.anchor_cell)))
     code.call(pools.set_computed_key, code.code_of([code.value(key) for key in keys]))
     return code.finish()

@@ -9,6 +9,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from dataclasses import replace
 from enum import IntEnum, auto
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from psystem.engine.compiler import inhibitors, slots
@@ -90,8 +91,8 @@ class Search(Patterns, ABC):
         goal = goal or (label_goal(label, side) if upper is None else child_goal(label, upper))
         keys = self.keys(goal.fields)
         row = self.choose_row(goal, keys, False)
-        self.bind_row(goal.fields, keys, row)
-        self.add_cell(side, self.call(cells.cell_of_label, row, len(goal.fields)))
+        self.bind_row(goal, keys, row)
+        self.add_cell(side, self.call(cells.cell_of_label, self.bag(goal), row, len(goal.fields)))
 
     def add_cell(self, side: int, cell: Operand) -> None:
         """Its parent, if the rule has a part there, is found with it."""
@@ -139,24 +140,21 @@ class Search(Patterns, ABC):
 
     def read_label(self, side: int, cell: Operand) -> None:
         fields = self.shape.labels[side].fields
-        keys = self.keys(fields)
-        for position, value in keys.items():
-            self.call(
-                searching.same, self.call(searching.label_field, cell, position), value, otherwise=self.fail
-            )
-        self.bind(fields, keys, lambda position: self.call(searching.label_field, cell, position))
+        keys, read = self.keys(fields), partial(self.call, searching.label_field, cell)
+        self.compare(read, keys, self.fail)
+        self.bind(fields, keys, read)
         self.add_cell(side, cell)
 
     def find_instances(self) -> None:
         """What is written after this runs once for each."""
         anchor = self.anchor
         self.anchor_row, self.anchor_bag = self.call(searching.anchor_row), self.call(searching.anchor_bag)
-        keys = self.keys(anchor.fields)
-        self.compare(self.anchor_row, keys, self.fail)
+        keys, place = self.keys(anchor.fields), (self.anchor_bag, self.anchor_row, len(anchor.fields))
+        self.compare(self.reader(*place), keys, self.fail)
         self.require_copies(self.anchor_row, self.amount(anchor.term), self.fail)
-        self.bind_row(anchor.fields, keys, self.anchor_row)
+        self.bind(anchor.fields, keys, self.reader(*place))
         if anchor.use is Use.LABEL:
-            self.add_cell(anchor.side, self.call(cells.cell_of_label, self.anchor_row, len(anchor.fields)))
+            self.add_cell(anchor.side, self.call(cells.cell_of_label, *place))
         elif anchor.side not in self.scope.cells:
             self.read_label(anchor.side, self.call(searching.anchor_cell))
         self.fixed_sides = set(self.scope.cells)
@@ -402,7 +400,7 @@ class Search(Patterns, ABC):
             self.require_older_rows(goal)
             row, _ = self.look_up(goal, keys, literal(1), self.fail)
             self.require_usable(goal, row, self.fail)
-        self.bind_row(goal.fields, keys, row)
+        self.bind_row(goal, keys, row)
         self.add_row(goal, row, self.bag(goal))
 
     def require_older_rows(self, goal: Goal) -> None:
@@ -433,7 +431,7 @@ class Search(Patterns, ABC):
         self.wait_for(goal, keys)
         fields = [one if isinstance(one, Name) and one.name in wanted else Wildcard() for one in goal.fields]
         row = self.choose_row(replace(goal, term=Counted(Pattern(goal.kind[1], tuple(fields)))), keys, True)
-        self.bind_row(fields, keys, row)
+        self.bind(fields, keys, self.fields_of(goal, row))
         return {name: self.scope.variables[name] for name in sorted(wanted)}
 
     def _is_present(self, goal: Goal) -> Operand | None:

@@ -6,7 +6,7 @@ None of them anchors a match. Where one is missing, the anchor waits for it.
 from dataclasses import replace
 
 from psystem.engine.compiler.goals import Goal
-from psystem.engine.compiler.patterns import Keys, Patterns, mask_of
+from psystem.engine.compiler.patterns import Keys, Patterns, Reader, mask_of
 from psystem.engine.compiler.plan import Constant, Label, Operand, Register
 from psystem.engine.compiler.writer import WideVariable
 from psystem.engine.kernel.codes import Fault
@@ -70,7 +70,7 @@ def _note_second_candidate(
     code.call(
         bags.next_row, code.bag(goal), other, mask_of(keys), len(goal.fields), otherwise=alone, into=other
     )
-    code.compare(other, keys, again)
+    code.compare(code.fields_of(goal, other), keys, again)
     code.require_copies(other, amount, again)
     if goal.maybe_endless:
         code.call(searching.is_counted, other, otherwise=again)
@@ -79,10 +79,10 @@ def _note_second_candidate(
 
 
 def _store(
-    code: Patterns, binders: Binders, variables: dict[int, WideVariable], row: Operand, missing: Label
+    code: Patterns, binders: Binders, variables: dict[int, WideVariable], read: Reader, missing: Label
 ) -> None:
     for position, (name, indices) in binders.items():
-        variable, value = variables[position], code.call(searching.field, row, position)
+        variable, value = variables[position], read(position)
         if variable.first is None:
             slot = code.code_of([code.value(index) for index in indices])
             code.call(searching.store_slot, variable.storage, slot, value, otherwise=missing)
@@ -144,10 +144,10 @@ def fill(code: Patterns, goal: Goal, is_listed: bool, is_known_to_match: bool = 
                 code.call(searching.plus, code.counted[goal], is_counted, into=code.counted[goal])
             if goal.each and len(keys) < len(goal.fields) and not is_known_to_match:
                 _note_second_candidate(code, goal, keys, row, amount, is_ambiguous)
-            _store(code, binders, variables, row, missing)
+            _store(code, binders, variables, read := code.fields_of(goal, row), missing)
             with code.checking_at_once(missing if goal.each else again):
-                code.bind_row(
-                    [Wildcard() if n in binders else one for n, one in enumerate(goal.fields)], keys, row
+                code.bind(
+                    [Wildcard() if n in binders else one for n, one in enumerate(goal.fields)], keys, read
                 )
             for name, register in unnamed.items():
                 code.assign(register, code.scope.variables[name])

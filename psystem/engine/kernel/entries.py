@@ -18,6 +18,7 @@ from psystem.engine.kernel.support.tables import place
 from psystem.engine.kernel.support.threads import help_out
 from psystem.engine.kernel.tissue.bags import first_row, next_row
 from psystem.engine.kernel.tissue.cells import bag_in_slot, new_cell, parent_of
+from psystem.engine.kernel.tissue.places import fields_of
 from psystem.engine.kernel.tissue.pools import mix_values
 from psystem.engine.kernel.tissue.rows import count_of
 from psystem.engine.kernel.tissue.vectors import FOR_EVER, store_vector, vector_at
@@ -112,7 +113,7 @@ def _snapshot_cell(lane: Lane, kinds: Buffer, cell: Cell) -> None:
         row = first_row(lane, bag, 0, bag.kind.arity)
         while row:
             if count_of(row) != UNLIMITED:
-                _snapshot_row(lane, kinds, bag.kind, cell, count_of(row), row.fields)
+                _snapshot_row(lane, kinds, bag.kind, cell, count_of(row), fields_of(lane, bag, row))
             row = next_row(lane, bag, row, 0, bag.kind.arity)
 
 
@@ -167,4 +168,5 @@ ENTRIES = (
     help_out,
     take_snapshot,
     drain,
+    fields_of,
 )

@@ -29,7 +29,8 @@ def open_lane(engine: Engine, number: int) -> None:
     lane = engine.lanes + number
     lane.engine, lane.number, lane.offers, lane.sampling.round = engine, number, lane.instances.open, number
     lane.registers = lane.plan_registers
-    lane.key = allocate_zeros(lane, engine.longest_key + 16) + 8  # away from other lanes' words
+    lane.key = allocate_zeros(lane, 2 * engine.longest_key + 16) + 8  # away from other lanes' words
+    lane.row_fields = lane.key + engine.longest_key
     lane.tallies = Tally(allocate_zeros(lane, engine.rule_count * size_of(Tally)))
     lane.mailboxes = Mailbox(allocate_zeros(lane, engine.mailbox_count * size_of(Mailbox)))
     engine.open_lanes = number + 1

@@ -198,10 +198,10 @@ class Synapse(Record, apart=True):
 
 
 class Row(Record):
-    """One distinct object in one cell. `tissue/rows.py` reads the header."""
+    """One distinct object in one cell. `tissue/rows.py` reads the header, and `tissue/places.py` the rest."""
 
     header: int
-    fields: Words = inline(0)
+    stored: Words = inline(0)
 
 
 class Box(Record):
@@ -231,7 +231,7 @@ class Bag(Record, apart=True):
     """The objects of one kind in one cell.
 
     A *packed* bag fills its positions in any order. A *spread* one has each row at the position that its
-    first field gives, and so needs no index on that field. Either may have holes.
+    first field gives, and so neither stores that field nor needs an index on it. Either may have holes.
     """
 
     rows: Words
@@ -429,7 +429,7 @@ class Change(Record):
     event: int
     cell: Cell
     kind: Kind
-    row: Row = inline()  # a copy, which its fields follow
+    fields: Words = inline(0)
 
 
 class Contender(Record):
@@ -623,8 +623,10 @@ class Lane(Record, apart=True):
     cell: Cell
     bag: Bag
     row: Row
+    fields: Words  # in place of a bag and a row, for a plan that wakes anchors or computes a key
     instance: Instance
     key: Words
+    row_fields: Words
     takes_any_age: int  # as its Anchor says
     part_start: int  # positions in a Scan's bag, or both 0
     part_end: int

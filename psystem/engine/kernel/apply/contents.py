@@ -7,9 +7,8 @@ from psystem.engine.kernel.codes import CellChange
 from psystem.engine.kernel.layout import Bag, Cell, Fate, Kind, Lane, Rule
 from psystem.engine.kernel.support.memory import copy_words
 from psystem.engine.kernel.support.tables import look_up, mix
-from psystem.engine.kernel.tissue.bags import SPREAD
 from psystem.engine.kernel.tissue.cells import add_bag, bag_in_slot, reserve_slots
-from psystem.engine.kernel.tissue.indexes import row_at
+from psystem.engine.kernel.tissue.places import SPREAD, copy_fields, fields_of, is_spread, row_at, row_words
 from psystem.engine.kernel.tissue.pools import mix_values
 from psystem.engine.kernel.tissue.rows import count_of, is_live, set_header
 from psystem.engine.kernel.tissue.stamps import restamp_all
@@ -30,15 +29,16 @@ def move_contents(lane: Lane, fate: Fate) -> None:
         bag = bag_in_slot(cell, slot)
         if not bag or bag.kind.is_child or look_up(filed, first_code(fate.rule, bag.kind)):
             continue
-        kind, code = bag.kind, first_code(fate.rule, bag.kind)
+        kind, code, fields = bag.kind, first_code(fate.rule, bag.kind), lane.key
         for position in range(bag.size):
             row = row_at(bag, position, kind.arity)
-            if is_live(row) and not (kind.arity and look_up(filed, mix_values(code, row.fields, kind.arity))):
+            copy_fields(fields, bag, row)
+            if is_live(row) and not (kind.arity and look_up(filed, mix_values(code, fields, kind.arity))):
                 count, leaves = count_of(row), kind.is_object or dissolves
                 if leaves:
-                    record_change(lane, cell, kind, -count, row.fields)
-                if (kind.is_object or not dissolves) and deliver(lane, fate.partner, kind, count, row.fields):
-                    record_change(lane, fate.partner, kind, count, row.fields)
+                    record_change(lane, cell, kind, -count, fields)
+                if (kind.is_object or not dissolves) and deliver(lane, fate.partner, kind, count, fields):
+                    record_change(lane, fate.partner, kind, count, fields)
                 if leaves:
                     remove(lane, cell, bag, row, count)
     shrink_thin_bags(lane)
@@ -46,21 +46,22 @@ def move_contents(lane: Lane, fate: Fate) -> None:
 
 @compiled
 def _copy_bag(lane: Lane, bag: Bag, daughter: Cell) -> None:
-    kind, keeps_places = bag.kind, bag.hole == SPREAD
-    copy = add_bag(lane, daughter, kind, bag.size if keeps_places else bag.live)
+    kind, keeps_places = bag.kind, is_spread(bag)
+    words = row_words(bag, kind.arity)
+    copy = add_bag(lane, daughter, kind, bag.size if keeps_places else bag.live, words)
+    copy.live, copy.lowest, copy.hole = bag.live, bag.lowest, SPREAD if keeps_places else 0
     for position in range(bag.size):
         row, target = row_at(bag, position, kind.arity), row_at(copy, copy.size, kind.arity)
         if is_live(row):
             target.header = 0
             set_header(lane, target, count_of(row), lane.engine.clock)
-            copy_words(target.fields, row.fields, kind.arity)
+            copy_words(target.stored, row.stored, words - 1)
             count_objects(lane, count_of(row) * kind.is_object)
             if lane.engine.recording:
-                record_change(lane, daughter, kind, count_of(row), row.fields)
+                record_change(lane, daughter, kind, count_of(row), fields_of(lane, bag, row))
         elif keeps_places:
             target.header = 0
         copy.size += is_live(row) or keeps_places
-    copy.live, copy.lowest, copy.hole = bag.live, bag.lowest, SPREAD if keeps_places else 0
     daughter.present |= kind.bit
     lane.rows += bag.live
 

@@ -19,6 +19,7 @@ from psystem.engine.kernel.support.memory import copy_words
 from psystem.engine.kernel.tissue.arithmetic import is_whole
 from psystem.engine.kernel.tissue.bags import NOWHERE, find_row, occupy, take_vacancy, vacate
 from psystem.engine.kernel.tissue.cells import (
+    NO_KEY,
     bag_in_slot,
     bag_of,
     bag_to_fill,
@@ -27,7 +28,7 @@ from psystem.engine.kernel.tissue.cells import (
     note_absent,
     warm,
 )
-from psystem.engine.kernel.tissue.indexes import position_of
+from psystem.engine.kernel.tissue.places import fields_of, position_of
 from psystem.engine.kernel.tissue.pools import free_pool
 from psystem.engine.kernel.tissue.reshaping import is_thin, make_room, pack
 from psystem.engine.kernel.tissue.rows import count_of, is_live, set_header, stamp_of
@@ -165,7 +166,7 @@ def _warm_link(batch: Buffer, link: int) -> None:
         if link < 0:
             prefetch(product.cell.fields)
         else:
-            warm(product.cell, product.kind, product.fields, link)
+            warm(product.cell, product.kind, product.fields[0] if product.kind.arity else NO_KEY, link)
         product = Product(product.fields + product.kind.arity)
 
 
@@ -217,19 +218,19 @@ def _remove_batch(lane: Lane, batch: Buffer) -> None:
 @inlined
 def _renew(lane: Lane, bag: Bag, row: Row, product: Product) -> None:
     kind, count = product.kind, product.count
-    if same_words(row.fields, product.fields, kind.arity):
+    if same_words(fields_of(lane, bag, row), product.fields, kind.arity):
         restamp(lane, bag, row)
     elif (
         bag.size == 1
         and count_of(row) == count
         and not (bag.hole | kind.on_arrival | kind.on_departure or bag.extras)
     ):
-        copy_words(row.fields, product.fields, kind.arity)
+        copy_words(row.stored, product.fields, kind.arity)
         set_header(lane, row, count, lane.engine.clock)
         bag.oldest = lane.engine.clock
         note_fresh(lane, bag, row, 0)
         if kind.is_watched:
-            _note_wild_fields(lane, kind, row.fields)
+            _note_wild_fields(lane, kind, product.fields)
     else:
         remove(lane, product.cell, bag, row, count)
         length = size_of(Product) + kind.arity
@@ -242,7 +243,7 @@ def _renew_batch(lane: Lane, batch: Buffer) -> None:
     if is_worth_warming(lane, batch.start, batch.end):
         while Words(renewal) < batch.end:
             prefetch_to_write(renewal.row)
-            prefetch_to_write(renewal.row.fields + (renewal.product.kind.arity - 1))
+            prefetch_to_write(renewal.row.stored + (renewal.product.kind.arity - 1))
             _warm_to_write(renewal.bag)
             prefetch(renewal.product.cell.fields)
             renewal = Renewal(renewal.product.fields + renewal.product.kind.arity)
@@ -260,7 +261,7 @@ def _renew_batch(lane: Lane, batch: Buffer) -> None:
 def _restamp_revisited(lane: Lane) -> None:
     for take in each(Take, lane.revisited):
         kind = take.bag.kind
-        if is_live(take.row) and not (kind.is_label and cell_of_label(take.row, kind.arity).fate):
+        if is_live(take.row) and not (kind.is_label and cell_of_label(take.bag, take.row, kind.arity).fate):
             restamp(lane, take.bag, take.row)
     clear(lane, lane.revisited)
 

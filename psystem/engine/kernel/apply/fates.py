@@ -21,6 +21,7 @@ from psystem.engine.kernel.support.sorting import sort_records
 from psystem.engine.kernel.support.threads import run_stage
 from psystem.engine.kernel.tissue.bags import first_row, next_row
 from psystem.engine.kernel.tissue.cells import bag_of, cell_of_label, new_cell, parent_of, retire_cell
+from psystem.engine.kernel.tissue.places import fields_of
 from psystem.engine.kernel.tissue.vectors import same_words
 from psystem.engine.native.machine import address_of, atomic_add, compiled, inlined, publish
 from psystem.engine.native.pointers import Words, each
@@ -58,10 +59,10 @@ def _heir_of(lane: Lane, fate: Fate) -> Cell:
     copy_words(lane.key, label.fields, arity)
     row = first_row(lane, bag, mask, arity) if bag else Row(0)
     while row:
-        if same_words(row.fields, label.fields, arity - 1):
+        if same_words(fields_of(lane, bag, row), label.fields, arity - 1):
             if heir:
                 _refuse(lane, fate, Fault.SEVERAL_HEIRS)
-            heir = cell_of_label(row, arity)
+            heir = cell_of_label(bag, row, arity)
         row = next_row(lane, bag, row, mask, arity)
     if not heir:
         _refuse(lane, fate, Fault.NO_HEIR)

@@ -5,6 +5,7 @@ from psystem.engine.kernel.layout import Cell, Instance, Kind, Lane
 from psystem.engine.kernel.match.offers import end_of_takes, first_take
 from psystem.engine.kernel.support.buffers import extend, is_empty, push
 from psystem.engine.kernel.support.memory import copy_words
+from psystem.engine.kernel.tissue.places import fields_of
 from psystem.engine.native.machine import compiled, inlined
 from psystem.engine.native.pointers import Buffer, Words
 from psystem.engine.records import NO_CELL
@@ -41,6 +42,7 @@ def record_application(lane: Lane, instance: Instance) -> int:
     take, end = first_take(instance), end_of_takes(instance)
     while take < end:
         if take.amount:
-            record_change(lane, take.cell, take.bag.kind, -take.amount * instance.times, take.row.fields)
+            fields = fields_of(lane, take.bag, take.row)
+            record_change(lane, take.cell, take.bag.kind, -take.amount * instance.times, fields)
         take += 1
     return row - rule.journal.start

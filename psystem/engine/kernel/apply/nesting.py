@@ -69,7 +69,7 @@ def _list_children(lane: Lane, cell: Cell, target: Cell, children: Buffer) -> No
             continue
         row = first_row(lane, bag, 0, bag.kind.arity)
         while row:
-            entry, child = extend(lane, children, LISTED_CHILD), cell_of_label(row, bag.kind.arity)
+            entry, child = extend(lane, children, LISTED_CHILD), cell_of_label(bag, row, bag.kind.arity)
             entry[0], entry[1], entry[2] = -child.id, child.address, target.address
             row = next_row(lane, bag, row, 0, bag.kind.arity)
     sort_records(lane, children.start + start, children.end, LISTED_CHILD)

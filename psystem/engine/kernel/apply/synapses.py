@@ -9,6 +9,7 @@ from psystem.engine.kernel.support.memory import copy_words
 from psystem.engine.kernel.support.tables import look_up, mix, place
 from psystem.engine.kernel.tissue.bags import first_row, next_row
 from psystem.engine.kernel.tissue.cells import bag_of, cell_of_label
+from psystem.engine.kernel.tissue.places import fields_of
 from psystem.engine.kernel.tissue.pools import mix_values
 from psystem.engine.kernel.tissue.vectors import same_words
 from psystem.engine.native.machine import compiled, inlined, operation
@@ -58,8 +59,8 @@ def _post_to_label(lane: Lane, synapse: Synapse, signal: Product, count: int) ->
     row = first_row(lane, bag, mask, arity)
     while row:
         spend(lane, 1)
-        cell = cell_of_label(row, arity)
-        if cell != lane.instance.home and same_words(row.fields, synapse.fields, arity - 1):
+        cell = cell_of_label(bag, row, arity)
+        if cell != lane.instance.home and same_words(fields_of(lane, bag, row), synapse.fields, arity - 1):
             _post(lane, cell, signal, count)
         row = next_row(lane, bag, row, mask, arity)
 

@@ -17,6 +17,7 @@ from psystem.engine.kernel.support.sorting import sort_records
 from psystem.engine.kernel.support.tables import clear_table, mix, place
 from psystem.engine.kernel.support.threads import run_stage
 from psystem.engine.kernel.tissue.bags import first_row, next_row
+from psystem.engine.kernel.tissue.places import fields_of
 from psystem.engine.kernel.tissue.pools import mix_cell, mix_masked, mix_values
 from psystem.engine.kernel.tissue.rows import CLAIMED, count_of
 from psystem.engine.native.machine import (
@@ -51,8 +52,9 @@ def _order_rows(lane: Lane, pairing: Pairing) -> None:
     spend(lane, bag.live)
     entry, row = extend(lane, pairing.rows, ENTRY * bag.live), first_row(lane, bag, 0, bag.kind.arity)
     while row:
-        entry[KEY], entry[ROW] = mix_masked(0, row.fields, pairing.rule.pair_key), row.address
-        entry[CODE] = mix_values(0, row.fields, bag.kind.arity)
+        fields = fields_of(lane, bag, row)
+        entry[KEY], entry[ROW] = mix_masked(0, fields, pairing.rule.pair_key), row.address
+        entry[CODE] = mix_values(0, fields, bag.kind.arity)
         copies += min(count_of(row), most + 1)
         entry, row = entry + ENTRY, next_row(lane, bag, row, 0, bag.kind.arity)
     pairing.is_whole, pairing.has_pair = copies <= most, copies > bag.live

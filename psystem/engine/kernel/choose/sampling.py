@@ -31,6 +31,7 @@ from psystem.engine.kernel.support.sorting import sort_records
 from psystem.engine.kernel.support.tables import look_up
 from psystem.engine.kernel.tissue.bags import first_row, has_key, next_row
 from psystem.engine.kernel.tissue.cells import warm_bag
+from psystem.engine.kernel.tissue.places import copy_fields, fields_of
 from psystem.engine.kernel.tissue.pools import (
     is_current,
     is_in_play,
@@ -276,6 +277,11 @@ def member_cell(member: Member) -> Cell:
 
 
 @operation
+def member_field(member: Member, position: int) -> int:
+    return member.fields[position]
+
+
+@operation
 def member_row(member: Member) -> Row:
     return member.row
 
@@ -283,12 +289,12 @@ def member_row(member: Member) -> Row:
 @operation
 def stands_for_its_like(lane: Lane, bag: Bag, row: Row, mask: int, sampled: int) -> bool:
     """Of rows that differ only outside the mask, one counts. A draw takes any, with a share of the chance."""
-    copy_words(lane.key, row.fields, bag.kind.arity)
+    copy_fields(lane.key, bag, row)
     if sampled and lane.sampling.way == Way.DRAW:
         lane.sampling.share /= count_keyed(lane, bag, mask, bag.live)
         return True
     first = first_row(lane, bag, mask, bag.kind.arity)
-    while not has_key(first, mask, lane.key):
+    while not has_key(fields_of(lane, bag, first), mask, lane.key):
         first = next_row(lane, bag, first, mask, bag.kind.arity)
     return first == row
 

@@ -100,7 +100,8 @@ def _standing_of_draw(lane: Lane, drawn: Instance) -> int:
     bag = bag_of(lane.engine.world if pool.kind.is_label else home, pool.kind)
     standing = _standing_of(lane, rule, home, bag, row)
     if standing == WAITING:
-        file_anchor(lane, aside_code(pool, home, row), new_anchor(lane, bag, row, Trigger(0)))
+        aside = new_anchor(lane, bag, row, Trigger(0))
+        file_anchor(lane, aside_code(pool, home, aside.fields, aside.stamp), aside)
     return standing
 
 

@@ -25,6 +25,7 @@ from psystem.engine.kernel.support.memory import free
 from psystem.engine.kernel.support.sorting import sort_records
 from psystem.engine.kernel.tissue.bags import first_row, next_row
 from psystem.engine.kernel.tissue.cells import bag_of
+from psystem.engine.kernel.tissue.places import fields_of
 from psystem.engine.kernel.tissue.pools import row_code
 from psystem.engine.native.machine import compiled, inlined
 from psystem.engine.native.pointers import Words
@@ -78,7 +79,7 @@ def _call_on_rows(lane: Lane, trigger: Trigger, home: Cell) -> None:
     cut_to(order, 0)
     while row:
         pair = extend(lane, order, 2)
-        pair[0], pair[1] = row_code(home, kind, row), row.address
+        pair[0], pair[1] = row_code(home, kind, fields_of(lane, bag, row)), row.address
         row = next_row(lane, bag, row, 0, kind.arity)
     sort_records(lane, order.start, order.end, 2)
     for offset in range(1, length_of(order), 2):

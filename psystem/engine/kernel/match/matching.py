@@ -28,7 +28,7 @@ from psystem.engine.kernel.support.buffers import (
 )
 from psystem.engine.kernel.support.faults import spend
 from psystem.engine.kernel.support.memory import BATCH, NEARLY_FULL
-from psystem.engine.kernel.tissue.indexes import row_at
+from psystem.engine.kernel.tissue.places import row_at
 from psystem.engine.kernel.tissue.stamps import is_listed_again
 from psystem.engine.native.machine import atomic_add, compiled, inlined, likely
 from psystem.engine.native.pointers import Words, each

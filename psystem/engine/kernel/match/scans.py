@@ -6,7 +6,7 @@ Lanes share the parts. Together they find what one run of the plan would, so not
 from psystem.engine.kernel.layout import Bag, Engine, Lane, Row, Scan
 from psystem.engine.kernel.support.buffers import extend
 from psystem.engine.kernel.tissue.bags import first_live
-from psystem.engine.kernel.tissue.indexes import row_at
+from psystem.engine.kernel.tissue.places import row_after, row_at
 from psystem.engine.native.machine import atomic_add, inlined, operation
 from psystem.engine.native.pointers import size_of
 
@@ -25,14 +25,12 @@ def first_row_of_part(lane: Lane, bag: Bag, arity: int) -> Row:
         scan.trigger, scan.bag, scan.row = lane.trigger, lane.bag, lane.row
         scan.size, scan.taken[0] = bag.size, 0
         return Row(0)
-    return first_live(
-        row_at(bag, lane.part_start, arity), row_at(bag, lane.part_end or bag.size, arity), arity
-    )
+    return first_live(bag, row_at(bag, lane.part_start, arity), lane.part_end or bag.size, arity)
 
 
 @operation
 def next_row_of_part(lane: Lane, bag: Bag, row: Row, arity: int) -> Row:
-    return first_live(Row(row.fields + arity), row_at(bag, lane.part_end or bag.size, arity), arity)
+    return first_live(bag, row_after(bag, row, arity), lane.part_end or bag.size, arity)
 
 
 @operation

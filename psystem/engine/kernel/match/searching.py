@@ -7,8 +7,9 @@ from psystem.engine.kernel.support.faults import poison
 from psystem.engine.kernel.support.tables import clear_table, look_up, place
 from psystem.engine.kernel.support.threads import lock, unlock
 from psystem.engine.kernel.tissue.arithmetic import is_whole
-from psystem.engine.kernel.tissue.bags import FEW_ROWS, SPREAD, first_row, has_key, next_row
+from psystem.engine.kernel.tissue.bags import FEW_ROWS, first_row, has_key, next_row
 from psystem.engine.kernel.tissue.indexes import extras_of, lock_of
+from psystem.engine.kernel.tissue.places import fields_of, is_spread
 from psystem.engine.kernel.tissue.rows import count_of, stamp_of
 from psystem.engine.native.machine import as_float, as_word, compiled, likely, operation, unsigned_less
 
@@ -36,8 +37,8 @@ def rule_constant(lane: Lane, number: int) -> int:
 
 
 @operation
-def field(row: Row, position: int) -> int:
-    return row.fields[position]
+def given_field(lane: Lane, position: int) -> int:
+    return lane.fields[position]
 
 
 @operation
@@ -170,7 +171,7 @@ def count_keyed(lane: Lane, bag: Bag, mask: int, enough: int) -> int:
     """The rows with the lane's key, up to `enough`."""
     count, row = 0, first_row(lane, bag, mask, bag.kind.arity)
     while row and count < enough:
-        count += has_key(row, mask, lane.key)
+        count += has_key(fields_of(lane, bag, row), mask, lane.key)
         row = next_row(lane, bag, row, mask, bag.kind.arity)
     return count
 
@@ -183,7 +184,7 @@ def paths_through_bag(lane: Lane, paths: int, bag: Bag, mask: int) -> int:
         return min(paths, most)
     if mask == 0 or paths * bag.live <= most:
         return paths_through(lane, paths, bag.live)
-    if mask & 1 and bag.hole == SPREAD:
+    if mask & 1 and is_spread(bag):
         return paths
     return paths_through(lane, paths, count_keyed(lane, bag, mask, max(most // paths, NEVER_CROWDED) + 1))
 
@@ -213,10 +214,10 @@ def push_slot(lane: Lane, site: int, value: int) -> None:
 
 @operation
 def push_column(lane: Lane, site: int, row: Row, length: int, arity: int, position: int) -> None:
-    """The same for that field of so many adjacent rows."""
+    """The same for that field of so many adjacent rows of a spread bag. It is not the first."""
     values = extend(lane, scratch(lane, site).entries, length)
     for offset in range(length):
-        values[offset] = row.fields[offset * (1 + arity) + position]
+        values[offset] = row.stored[offset * arity + position - 1]
 
 
 @operation

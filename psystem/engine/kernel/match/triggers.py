@@ -25,6 +25,7 @@ from psystem.engine.kernel.support.memory import copy_words
 from psystem.engine.kernel.support.plans import run_plan
 from psystem.engine.kernel.support.tables import look_up, mix, place
 from psystem.engine.kernel.tissue.cells import bag_of
+from psystem.engine.kernel.tissue.places import field, fields_of
 from psystem.engine.kernel.tissue.pools import add_to_pools, row_code
 from psystem.engine.kernel.tissue.rows import stamp_of
 from psystem.engine.native.machine import compiled, inlined, likely, low_product, wrapped_sum
@@ -62,7 +63,7 @@ def add_search(lane: Lane, trigger: Trigger, plan: Plan, bag: Bag, row: Row) -> 
     search.trigger, search.plan, search.bag, search.row = trigger, plan, bag, row
     search.home = bag.cell if rule.is_local and not bag.kind.is_label else Cell(0)
     code = mix(mix(mix(lane.engine.seed, lane.engine.clock), rule.number), trigger.goal)
-    search.random[0] = mix(code, row_code(bag.cell, bag.kind, row))
+    search.random[0] = mix(code, row_code(bag.cell, bag.kind, fields_of(lane, bag, row)))
     search.candidates = search.rate = search.draws.reach = 0.0
     search.draws.count = search.has_offered = search.is_dropped = 0
     search.group = Group(0)
@@ -87,7 +88,7 @@ def _try(lane: Lane, trigger: Trigger, cell: Cell, bag: Bag, row: Row) -> None:
         return
     if trigger.field >= 0:
         wanted = trigger.value if trigger.label_field < 0 else cell.fields[trigger.label_field]
-        if row.fields[trigger.field] != wanted:
+        if (field(bag, row, trigger.field, bag.kind.arity) if bag else lane.fields[trigger.field]) != wanted:
             return
     if lane.engine.is_new and trigger.goal:
         return
@@ -123,18 +124,19 @@ def file_triggers(lane: Lane, triggers: Triggers) -> None:
 
 
 @inlined
-def _filing_code(triggers: Triggers, number: int, cell: Cell, row: Row) -> int:
+def _filing_code(triggers: Triggers, number: int, cell: Cell, fields: Words) -> int:
     """For that one of the pairs of masks."""
     label_mask = triggers.masks[2 * number + 1]
     label = cell.label.number if label_mask != ANY_LABEL else 0
-    code = _fold(label * triggers.mask_count + number, row.fields, triggers.masks[2 * number])
+    code = _fold(label * triggers.mask_count + number, fields, triggers.masks[2 * number])
     return mix(triggers.address, _fold(code, cell.fields, max(label_mask, 0)))
 
 
 @compiled
 def _try_filed(lane: Lane, triggers: Triggers, cell: Cell, bag: Bag, row: Row) -> None:
     for number in range(triggers.mask_count):
-        trigger = Trigger(look_up(lane.engine.filed, _filing_code(triggers, number, cell, row)))
+        fields = fields_of(lane, bag, row) if bag else lane.fields
+        trigger = Trigger(look_up(lane.engine.filed, _filing_code(triggers, number, cell, fields)))
         while trigger:
             _try(lane, trigger, cell, bag, row)
             trigger = trigger.next
@@ -155,10 +157,11 @@ def run_triggers(lane: Lane, triggers: Triggers, cell: Cell, bag: Bag, row: Row)
 def _follow_change(lane: Lane, change: Change) -> None:
     kind = change.kind
     if change.event == Event.RESTAMP:
-        kind.pools = add_to_pools(lane, kind.pools, change.cell, change.row)
+        kind.pools = add_to_pools(lane, kind.pools, change.cell, change.fields)
     elif change.cell.label:
         triggers = kind.departed if change.event == Event.DEPARTURE else kind.arrived
-        run_triggers(lane, triggers, change.cell, Bag(0), change.row)
+        lane.fields = change.fields
+        run_triggers(lane, triggers, change.cell, Bag(0), Row(0))
 
 
 @compiled

@@ -6,9 +6,10 @@ Each is filed under a code for what it waits for. When that happens, its row is 
 from psystem.engine.kernel.codes import Heed
 from psystem.engine.kernel.layout import Anchor, Bag, Cell, Entry, Kind, Lane, Parking, Row, Rule, Trigger
 from psystem.engine.kernel.support.buffers import clear, extend
-from psystem.engine.kernel.support.memory import allocate_zeros, copy_words, free
+from psystem.engine.kernel.support.memory import allocate_zeros, free
 from psystem.engine.kernel.support.tables import look_up, mix, place
 from psystem.engine.kernel.tissue.cells import bag_of, row_stamped
+from psystem.engine.kernel.tissue.places import copy_fields
 from psystem.engine.kernel.tissue.rows import CLAIMED, stamp_of
 from psystem.engine.kernel.tissue.stamps import restamp
 from psystem.engine.native.machine import compiled, inlined, operation
@@ -44,7 +45,7 @@ def is_awaited(lane: Lane, code: int) -> bool:
 def new_anchor(lane: Lane, bag: Bag, row: Row, trigger: Trigger) -> Anchor:
     anchor = Anchor(allocate_zeros(lane, size_of(Anchor) + bag.kind.arity))
     anchor.trigger, anchor.cell, anchor.kind, anchor.stamp = trigger, bag.cell, bag.kind, stamp_of(row)
-    copy_words(anchor.fields, row.fields, bag.kind.arity)
+    copy_fields(anchor.fields, bag, row)
     return anchor
 
 

@@ -3,13 +3,12 @@
 Each pass over the batch fetches one `link` of the way from a cell to a row: 0 a slot, 1 a bag and 2 the row.
 """
 
-from psystem.engine.kernel.layout import Cell, Engine, Fresh, Row, Trigger
-from psystem.engine.kernel.tissue.bags import SPREAD, spread_row
-from psystem.engine.kernel.tissue.cells import bag_in_slot, bag_of, cell_of_label, warm, warm_bag
-from psystem.engine.kernel.tissue.indexes import row_at
+from psystem.engine.kernel.layout import Bag, Cell, Engine, Fresh, Row, Trigger
+from psystem.engine.kernel.tissue.bags import spread_row
+from psystem.engine.kernel.tissue.cells import NO_KEY, bag_in_slot, bag_of, cell_of_label, warm, warm_bag
+from psystem.engine.kernel.tissue.places import field, is_spread, row_at
 from psystem.engine.kernel.tissue.stamps import is_listed_again
 from psystem.engine.native.machine import compiled, inlined, prefetch
-from psystem.engine.native.pointers import Words
 
 
 @inlined
@@ -18,17 +17,18 @@ def _is_busy(engine: Engine, trigger: Trigger) -> bool:
 
 
 @inlined
-def _warm_next_to(cell: Cell, row: Row, ahead: Trigger, link: int) -> None:
-    warm(cell, ahead.ahead, row.fields + ahead.ahead_field if ahead.ahead_field >= 0 else Words(0), link)
+def _warm_next_to(cell: Cell, bag: Bag, row: Row, ahead: Trigger, link: int) -> None:
+    is_keyed = link == 2 and ahead.ahead_field >= 0
+    warm(cell, ahead.ahead, field(bag, row, ahead.ahead_field, bag.kind.arity) if is_keyed else NO_KEY, link)
 
 
 @inlined
 def _warm_own_cells(fresh: Fresh, end: Fresh, engine: Engine, link: int) -> bool:
     is_needed = False
     while fresh < end:
-        bag = fresh.bag
-        if _is_busy(engine, bag.kind.fresh.ahead) and not is_listed_again(fresh):
-            _warm_next_to(bag.cell, row_at(bag, fresh.position, bag.kind.arity), bag.kind.fresh.ahead, link)
+        bag, ahead = fresh.bag, fresh.bag.kind.fresh.ahead
+        if _is_busy(engine, ahead) and not is_listed_again(fresh):
+            _warm_next_to(bag.cell, bag, row_at(bag, fresh.position, bag.kind.arity), ahead, link)
             is_needed = True
         fresh += 1
     return is_needed
@@ -38,11 +38,11 @@ def _warm_own_cells(fresh: Fresh, end: Fresh, engine: Engine, link: int) -> bool
 def _named_cell(engine: Engine, fresh: Fresh, trigger: Trigger) -> Cell:
     """The one whose label has a field of the row, if it is quickly found."""
     bag, labels = fresh.bag, bag_of(engine.world, trigger.across_label)
-    if is_listed_again(fresh) or not (labels and labels.hole == SPREAD):
+    if is_listed_again(fresh) or not (labels and is_spread(labels)):
         return Cell(0)
-    key = row_at(bag, fresh.position, bag.kind.arity).fields[trigger.across_field]
+    key = field(bag, row_at(bag, fresh.position, bag.kind.arity), trigger.across_field, bag.kind.arity)
     label = spread_row(labels, key, labels.kind.arity)
-    return cell_of_label(label, labels.kind.arity) if label else Cell(0)
+    return cell_of_label(labels, label, labels.kind.arity) if label else Cell(0)
 
 
 @inlined
@@ -58,7 +58,7 @@ def _warm_other_cells(fresh: Fresh, end: Fresh, engine: Engine, link: int) -> bo
                 warm_bag(bag)
                 prefetch(bag.room + trigger.across.arity)
             if _is_busy(engine, ahead) and (link == 1 or (bag and bag.kind == trigger.across and bag.live)):
-                _warm_next_to(cell, Row(bag.rows if link == 2 else bag.room), ahead, link)
+                _warm_next_to(cell, bag, Row(bag.rows if link == 2 else bag.room), ahead, link)
                 is_needed = True
         fresh += 1
     return is_needed

@@ -9,33 +9,35 @@ from psystem.engine.kernel.tissue.indexes import (
     index_on,
     link_everywhere,
     next_in_chain,
-    position_of,
-    row_at,
     unlink_everywhere,
+)
+from psystem.engine.kernel.tissue.places import (
+    is_spread,
+    later_fields,
+    position_of,
+    row_after,
+    row_at,
+    spread_field,
+    spread_position,
 )
 from psystem.engine.kernel.tissue.rows import STAMP_SHIFT, is_live
 from psystem.engine.kernel.tissue.vectors import same_words
 from psystem.engine.native.machine import (
-    as_float,
-    as_word,
     compiled,
     inlined,
     likely,
     operation,
-    truncated,
     unsigned_less,
-    wrapped_sum,
 )
 from psystem.engine.native.pointers import Words, size_of
 
-SPREAD = -1
 FEW_ROWS = 8  # so few are searched without an index
 NOWHERE = -1
 
 
 @compiled
-def new_bag(lane: Lane, cell: Cell, kind: Kind, capacity: int) -> Bag:
-    bag = Bag(allocate(lane, size_of(Bag) + capacity * (1 + kind.arity)))
+def new_bag(lane: Lane, cell: Cell, kind: Kind, capacity: int, row_words: int) -> Bag:
+    bag = Bag(allocate(lane, size_of(Bag) + capacity * row_words))
     bag.rows, bag.kind, bag.cell, bag.capacity = bag.room, kind, cell, capacity
     bag.extras = Extras(0)
     bag.oldest = bag.size = bag.live = bag.hole = bag.lowest = bag.version = 0
@@ -43,25 +45,27 @@ def new_bag(lane: Lane, cell: Cell, kind: Kind, capacity: int) -> Bag:
 
 
 @inlined
-def spread_position(bag: Bag, first_field: int) -> int:
-    """The only position in a spread bag where such a row can be. The bag may not reach that far."""
-    return wrapped_sum(truncated(as_float(first_field)), -bag.lowest)
+def _has_place_for(bag: Bag, first_field: int) -> bool:
+    """A spread one."""
+    position = spread_position(bag, first_field)
+    return likely(unsigned_less(position, bag.size)) and likely(spread_field(bag, position) == first_field)
 
 
 @inlined
 def spread_row(bag: Bag, first_field: int, arity: int) -> Row:
-    position = spread_position(bag, first_field)
-    if likely(unsigned_less(position, bag.size)) and is_live(row_at(bag, position, arity)):
-        return row_at(bag, position, arity)
-    return Row(0)
+    if not _has_place_for(bag, first_field):
+        return Row(0)
+    row = row_at(bag, spread_position(bag, first_field), arity)
+    return row if is_live(row) else Row(0)
 
 
 @inlined
-def first_live(row: Row, end: Row, arity: int) -> Row:
-    while row < end:
+def first_live(bag: Bag, row: Row, end: int, arity: int) -> Row:
+    """From that row on, and before that position."""
+    while row < row_at(bag, end, arity):
         if likely(is_live(row)):
             return row
-        row = Row(row.fields + arity)
+        row = row_after(bag, row, arity)
     return Row(0)
 
 
@@ -83,41 +87,40 @@ def set_key(lane: Lane, position: int, value: int) -> None:
 @operation
 def first_row(lane: Lane, bag: Bag, mask: int, arity: int) -> Row:
     """The first of some rows that include all those with the lane's key in the mask's fields."""
-    if mask & 1 and bag.hole == SPREAD:
+    if mask & 1 and is_spread(bag):
         return spread_row(bag, lane.key[0], arity)
     if mask == 0 or likely(bag.size <= FEW_ROWS):
-        return first_live(Row(bag.rows), row_at(bag, bag.size, arity), arity)
+        return first_live(bag, Row(bag.rows), bag.size, arity)
     return _first_by_index(lane, bag, mask)
 
 
 @operation
 def next_row(lane: Lane, bag: Bag, row: Row, mask: int, arity: int) -> Row:
-    if mask & 1 and bag.hole == SPREAD:
+    if mask & 1 and is_spread(bag):
         return Row(0)
     if mask == 0 or likely(bag.size <= FEW_ROWS):
-        return first_live(Row(row.fields + arity), row_at(bag, bag.size, arity), arity)
+        return first_live(bag, row_after(bag, row, arity), bag.size, arity)
     return _next_by_index(lane, bag, row, mask)
 
 
 @operation
 def run_of_rows(bag: Bag, low: int, length: int, arity: int) -> Row:
     """The first of so many adjacent rows whose first fields count up from `low`, if the bag has them so."""
-    if not (bag and bag.hole == SPREAD and unsigned_less(spread_position(bag, low), bag.size)):
+    if not (bag and is_spread(bag) and _has_place_for(bag, low)):
         return Row(0)
-    row = first = row_at(bag, spread_position(bag, low), arity)
-    if not 0 < length <= bag.size - spread_position(bag, low):
+    start = spread_position(bag, low)
+    if not 0 < length <= bag.size - start:
         return Row(0)
-    for offset in range(length):
-        if not likely(is_live(row) and row.fields[0] == as_word(as_float(low) + offset)):
+    for position in range(start, start + length):
+        if not likely(is_live(row_at(bag, position, arity))):
             return Row(0)
-        row = Row(row.fields + arity)
-    return first
+    return row_at(bag, start, arity)
 
 
 @inlined
-def has_key(row: Row, mask: int, key: Words) -> bool:
+def has_key(fields: Words, mask: int, key: Words) -> bool:
     position = 0
-    while mask >> position and (not mask >> position & 1 or row.fields[position] == key[position]):
+    while mask >> position and (not mask >> position & 1 or fields[position] == key[position]):
         position += 1
     return mask >> position == 0
 
@@ -134,7 +137,7 @@ def _find_by_index(lane: Lane, bag: Bag, fields: Words, is_only_user: bool) -> R
     if full:
         index = full
     row = first_in_chain(bag, index, index.mask, fields, arity)
-    while row and not same_words(row.fields, fields, arity):
+    while row and not same_words(row.stored, fields, arity):
         row, walked = next_in_chain(bag, index, row, arity), walked + 1
     if walked > FEW_ROWS and not full:
         if is_only_user:
@@ -145,25 +148,25 @@ def _find_by_index(lane: Lane, bag: Bag, fields: Words, is_only_user: bool) -> R
 
 @inlined
 def find_row(lane: Lane, bag: Bag, fields: Words, arity: int, is_only_user: bool) -> Row:
-    if bag.hole == SPREAD:
+    if is_spread(bag):
         row = spread_row(bag, fields[0], arity)
-        return row if row and same_words(row.fields, fields, arity) else Row(0)
+        return row if row and same_words(row.stored, fields + 1, arity - 1) else Row(0)
     if bag.size > FEW_ROWS:
         return _find_by_index(lane, bag, fields, is_only_user)
     row, end = Row(bag.rows), row_at(bag, bag.size, arity)
     while row < end:
-        if same_words(row.fields, fields, arity) and is_live(row):
+        if same_words(row.stored, fields, arity) and is_live(row):
             return row
-        row = Row(row.fields + arity)
+        row = row_after(bag, row, arity)
     return Row(0)
 
 
 @inlined
 def take_vacancy(bag: Bag, fields: Words, arity: int) -> int:
     """A position for a new row, or NOWHERE if the bag must be reshaped first."""
-    if bag.hole == SPREAD:
+    if is_spread(bag):
         position = spread_position(bag, fields[0])
-        is_vacant = unsigned_less(position, bag.size) and not is_live(row_at(bag, position, arity))
+        is_vacant = _has_place_for(bag, fields[0]) and not is_live(row_at(bag, position, arity))
         return position if is_vacant else NOWHERE
     if bag.hole:
         position = bag.hole - 1
@@ -179,11 +182,11 @@ def take_vacancy(bag: Bag, fields: Words, arity: int) -> int:
 def occupy(bag: Bag, position: int, fields: Words, arity: int) -> Row:
     """The caller must give the row a count."""
     row = row_at(bag, position, arity)
-    row.header = 0
-    copy_words(row.fields, fields, arity)
+    copy_words(later_fields(bag, row), fields, arity)
+    row.header = 0  # last: it lies where a spread bag's first field would
     bag.live += 1
     if bag.extras:
-        link_everywhere(bag, position, row)
+        link_everywhere(bag, position, fields)
     return row
 
 
@@ -193,7 +196,7 @@ def vacate(bag: Bag, row: Row) -> None:
     if bag.extras:
         unlink_everywhere(bag, row)
     bag.live -= 1
-    if bag.hole == SPREAD:
+    if is_spread(bag):
         return
     if bag.live == 0:
         bag.size = bag.hole = 0

@@ -6,8 +6,9 @@ A cell's record is never freed, only reused, so a stale mention of it does no ha
 from psystem.engine.kernel.layout import CACHE_LINE, FIRST_SLOTS, Bag, Cell, Fate, Kind, Lane, Row
 from psystem.engine.kernel.support.buffers import extend
 from psystem.engine.kernel.support.memory import allocate_zeros, free
-from psystem.engine.kernel.tissue.bags import SPREAD, find_row, new_bag, spread_position
-from psystem.engine.kernel.tissue.indexes import drop_indexes, row_at, warm_bucket
+from psystem.engine.kernel.tissue.bags import find_row, new_bag
+from psystem.engine.kernel.tissue.indexes import drop_indexes, warm_bucket
+from psystem.engine.kernel.tissue.places import is_spread, later_fields, row_at, spread_position
 from psystem.engine.kernel.tissue.rows import stamp_of
 from psystem.engine.kernel.tissue.vectors import ADDRESS
 from psystem.engine.native.machine import (
@@ -23,6 +24,7 @@ from psystem.engine.native.machine import (
 from psystem.engine.native.pointers import Buffer, Words, size_of
 
 FEW_SLOTS = 8
+NO_KEY = -1  # no value has this word
 TAG_SHIFT, TAG = 48, 0x7FFF  # a slot has the low bits of the kind's number above the bag's address
 LARGEST_SLAB = 4096  # cells
 
@@ -78,7 +80,7 @@ def bag_of(cell: Cell, kind: Kind) -> Bag:
 
 
 @inlined
-def warm(cell: Cell, kind: Kind, fields: Words, link: int) -> None:
+def warm(cell: Cell, kind: Kind, first_field: int, link: int) -> None:
     """Start fetching a link on the way to a row with this first field: the slot, the bag or the row.
 
     A loop over a batch for each link waits for many misses of the cache at once.
@@ -88,7 +90,7 @@ def warm(cell: Cell, kind: Kind, fields: Words, link: int) -> None:
     elif link == 1:
         warm_bag(bag_in_slot(cell, kind.number & cell.slot_mask))
     else:
-        _warm_row(cell, kind, fields)
+        _warm_row(cell, kind, first_field)
 
 
 @inlined
@@ -98,16 +100,16 @@ def warm_bag(bag: Bag) -> None:
 
 
 @inlined
-def _warm_row(cell: Cell, kind: Kind, fields: Words) -> None:
+def _warm_row(cell: Cell, kind: Kind, first_field: int) -> None:
     bag = filed_bag(cell, kind)
-    if bag and bag.hole != SPREAD and bag.extras:
-        if bag.extras.indexes and fields:
-            warm_bucket(bag.extras.indexes, fields)
+    if bag and not is_spread(bag) and bag.extras:
+        if bag.extras.indexes and first_field != NO_KEY:
+            warm_bucket(bag.extras.indexes, first_field)
         prefetch(row_at(bag, bag.hole - 1 if bag.hole else bag.size, kind.arity))
     elif bag:
-        position = spread_position(bag, fields[0]) if bag.hole == SPREAD and fields else 0
+        position = spread_position(bag, first_field) if is_spread(bag) and first_field != NO_KEY else 0
         prefetch(row_at(bag, position, kind.arity))
-        prefetch(row_at(bag, position, kind.arity).fields + (kind.arity - 1))
+        prefetch(Words(row_at(bag, position + 1, kind.arity)) + -1)
 
 
 @compiled
@@ -154,9 +156,9 @@ def reserve_slots(lane: Lane, cell: Cell, count: int) -> None:
 
 
 @compiled
-def add_bag(lane: Lane, cell: Cell, kind: Kind, capacity: int) -> Bag:
+def add_bag(lane: Lane, cell: Cell, kind: Kind, capacity: int, row_words: int) -> Bag:
     reserve_slots(lane, cell, 1)
-    bag = new_bag(lane, cell, kind, capacity)
+    bag = new_bag(lane, cell, kind, capacity, row_words)
     _file_bag(cell, bag)
     return bag
 
@@ -164,7 +166,7 @@ def add_bag(lane: Lane, cell: Cell, kind: Kind, capacity: int) -> Bag:
 @inlined
 def bag_to_fill(lane: Lane, cell: Cell, kind: Kind) -> Bag:
     bag = filed_bag(cell, kind)
-    return bag if likely(bool(bag)) else add_bag(lane, cell, kind, 1)
+    return bag if likely(bool(bag)) else add_bag(lane, cell, kind, 1, 1 + kind.arity)
 
 
 @compiled
@@ -223,5 +225,5 @@ def parent_of(lane: Lane, cell: Cell) -> Cell:
 
 
 @operation
-def cell_of_label(row: Row, arity: int) -> Cell:
-    return Cell(row.fields[arity - 1])
+def cell_of_label(bag: Bag, row: Row, arity: int) -> Cell:
+    return Cell(later_fields(bag, row)[arity - 1])

@@ -4,6 +4,7 @@ from psystem.engine.kernel.layout import Cell, Engine, Lane
 from psystem.engine.kernel.support.buffers import length_of
 from psystem.engine.kernel.tissue.bags import first_row, next_row
 from psystem.engine.kernel.tissue.cells import bag_in_slot
+from psystem.engine.kernel.tissue.places import row_words
 from psystem.engine.kernel.tissue.vectors import free_unmarked_vectors, is_vector, vector_at
 from psystem.engine.native.machine import compiled
 from psystem.engine.native.pointers import Buffer, each
@@ -19,9 +20,9 @@ def _mark_cell(lane: Lane, cell: Cell, mark: int) -> None:
             continue
         row = first_row(lane, bag, 0, bag.kind.arity)
         while row:
-            for position in range(bag.kind.arity):
-                if is_vector(row.fields[position]):
-                    vector = vector_at(row.fields[position])
+            for position in range(row_words(bag, bag.kind.arity) - 1):
+                if is_vector(row.stored[position]):
+                    vector = vector_at(row.stored[position])
                     vector.mark = max(vector.mark, mark)
             row = next_row(lane, bag, row, 0, bag.kind.arity)
 

@@ -1,12 +1,14 @@
 """Hash indexes on a bag, each built when a search first wants it.
 
 Whole numbers hash to themselves, so rows with neighbouring keys are near each other in the index too.
+No index of a spread bag is on the first field.
 """
 
 from psystem.engine.kernel.layout import BAG_LOCKS, Bag, Counter, Extras, Index, Lane, Row
 from psystem.engine.kernel.support.memory import allocate_zeros, free
 from psystem.engine.kernel.support.tables import scramble
 from psystem.engine.kernel.support.threads import lock, unlock
+from psystem.engine.kernel.tissue.places import later_fields, position_of, row_at
 from psystem.engine.kernel.tissue.rows import is_live
 from psystem.engine.native.machine import (
     acquire,
@@ -19,7 +21,6 @@ from psystem.engine.native.machine import (
     low_product,
     prefetch,
     publish,
-    quotient,
     truncated,
     wrapped_sum,
 )
@@ -29,13 +30,16 @@ EXTRAS_WORD = Bag.FIELDS["extras"].offset // 8
 
 
 @inlined
-def row_at(bag: Bag, position: int, arity: int) -> Row:
-    return Row(bag.rows + position * (1 + arity))
+def _hash_of(value: int) -> int:
+    whole = truncated(as_float(value))
+    return whole if as_word(float(whole)) == value else value
 
 
 @inlined
-def position_of(bag: Bag, row: Row, arity: int) -> int:
-    return quotient(Words(row) - bag.rows, 1 + arity)
+def _bucket_of(index: Index, code: int) -> int:
+    if code >> index.bits:
+        code = wrapped_sum(code, scramble(code >> index.bits))
+    return code & ((1 << index.bits) - 1)
 
 
 @inlined
@@ -43,19 +47,15 @@ def _bucket(index: Index, mask: int, fields: Words) -> int:
     code = 0
     while mask:
         if mask & 1:
-            whole = truncated(as_float(fields[0]))
-            word = whole if as_word(float(whole)) == fields[0] else fields[0]
-            code = wrapped_sum(low_product(code, 0x9E3779B1), word)
+            code = wrapped_sum(low_product(code, 0x9E3779B1), _hash_of(fields[0]))
         mask, fields = mask >> 1, fields + 1
-    if code >> index.bits:
-        code = wrapped_sum(code, scramble(code >> index.bits))
-    return code & ((1 << index.bits) - 1)
+    return _bucket_of(index, code)
 
 
 @inlined
-def warm_bucket(index: Index, fields: Words) -> None:
+def warm_bucket(index: Index, first_field: int) -> None:
     if index.mask == 1:
-        prefetch(index.buckets + _bucket(index, 1, fields))
+        prefetch(index.buckets + _bucket_of(index, _hash_of(first_field)))
 
 
 @inlined
@@ -71,8 +71,8 @@ def next_in_chain(bag: Bag, index: Index, row: Row, arity: int) -> Row:
 
 
 @inlined
-def _link(index: Index, position: int, row: Row) -> None:
-    bucket = _bucket(index, index.mask, row.fields)
+def _link(index: Index, position: int, fields: Words) -> None:
+    bucket = _bucket(index, index.mask, fields)
     first = index.buckets[bucket]
     index.links[2 * position], index.links[2 * position + 1] = first, 0
     if first:
@@ -81,10 +81,10 @@ def _link(index: Index, position: int, row: Row) -> None:
 
 
 @compiled
-def link_everywhere(bag: Bag, position: int, row: Row) -> None:
+def link_everywhere(bag: Bag, position: int, fields: Words) -> None:
     index = bag.extras.indexes
     while index:
-        _link(index, position, row)
+        _link(index, position, fields)
         index = index.next
 
 
@@ -96,7 +96,7 @@ def unlink_everywhere(bag: Bag, row: Row) -> None:
         if previous:
             index.links[2 * previous - 2] = following
         else:
-            index.buckets[_bucket(index, index.mask, row.fields)] = following
+            index.buckets[_bucket(index, index.mask, later_fields(bag, row))] = following
         if following:
             index.links[2 * following - 1] = previous
         index = index.next
@@ -132,7 +132,7 @@ def add_index(lane: Lane, bag: Bag, mask: int) -> Index:
     index.next, index.mask, index.bits, index.links = extras.indexes, mask, bits, index.buckets + (1 << bits)
     for position in range(bag.size):
         if is_live(row_at(bag, position, arity)):
-            _link(index, position, row_at(bag, position, arity))
+            _link(index, position, later_fields(bag, row_at(bag, position, arity)))
     publish(extras, index.address)
     return index
 

@@ -14,8 +14,9 @@ from psystem.engine.kernel.support.plans import run_plan
 from psystem.engine.kernel.support.sorting import sort_records
 from psystem.engine.kernel.support.tables import look_up, mix, place
 from psystem.engine.kernel.tissue.bags import first_row, next_row
-from psystem.engine.kernel.tissue.cells import bag_of, cell_of_label, parent_of, row_stamped, warm
+from psystem.engine.kernel.tissue.cells import NO_KEY, bag_of, parent_of, row_stamped, warm
 from psystem.engine.kernel.tissue.indexes import extras_of
+from psystem.engine.kernel.tissue.places import fields_of
 from psystem.engine.kernel.tissue.rows import stamp_of
 from psystem.engine.kernel.tissue.vectors import mix_value
 from psystem.engine.native.machine import (
@@ -56,11 +57,11 @@ def mix_masked(code: int, values: Words, mask: int) -> int:
 
 
 @compiled
-def row_code(cell: Cell, kind: Kind, row: Row) -> int:
+def row_code(cell: Cell, kind: Kind, fields: Words) -> int:
     """Tells it from the other rows of its kind, in any run."""
     if kind.is_label:
-        return mix_cell(0, cell_of_label(row, kind.arity))
-    return mix_values(mix_cell(0, cell), row.fields, kind.arity)
+        return mix_cell(0, Cell(fields[kind.arity - 1]))
+    return mix_values(mix_cell(0, cell), fields, kind.arity)
 
 
 @inlined
@@ -85,9 +86,9 @@ def is_current(lane: Lane, pool: Pool, member: Member) -> bool:
 
 
 @inlined
-def aside_code(pool: Pool, cell: Cell, row: Row) -> int:
+def aside_code(pool: Pool, cell: Cell, fields: Words, stamp: int) -> int:
     """Under which a row is filed while it waits for a higher rule to end. It then gets a new stamp."""
-    return mix(mix(mix(pool.rank, pool.kind.address), stamp_of(row)), row_code(cell, pool.kind, row))
+    return mix(mix(mix(pool.rank, pool.kind.address), stamp), row_code(cell, pool.kind, fields))
 
 
 @inlined
@@ -95,7 +96,7 @@ def is_in_play(lane: Lane, pool: Pool, member: Member) -> bool:
     if not is_current(lane, pool, member):
         return False
     return likely(not pool.rank) or not look_up(
-        lane.engine.waiting, aside_code(pool, member.cell, member.row)
+        lane.engine.waiting, aside_code(pool, member.cell, member.fields, member.stamp)
     )
 
 
@@ -111,15 +112,15 @@ def warm_members(lane: Lane, pool: Pool, member: Member, left: int) -> None:
             prefetch(far.cell)
             prefetch(far.cell.fields)
         if middle.seen != lane.engine.clock and middle.cell.label:
-            warm(middle.cell, pool.kind, Words(0), 1)
+            warm(middle.cell, pool.kind, NO_KEY, 1)
 
 
 @compiled
-def _add_member(lane: Lane, pool: Pool, cell: Cell, row: Row, stamp: int) -> Member:
+def _add_member(lane: Lane, pool: Pool, cell: Cell, fields: Words, stamp: int) -> Member:
     member = Member(extend(lane, pool.pending, member_words(pool)))
     member.stamp, member.seen = stamp, 0
-    member.cell = cell_of_label(row, pool.kind.arity) if pool.kind.is_label else cell
-    copy_words(member.fields, row.fields, pool.kind.arity)
+    member.cell = Cell(fields[pool.kind.arity - 1]) if pool.kind.is_label else cell
+    copy_words(member.fields, fields, pool.kind.arity)
     return member
 
 
@@ -127,7 +128,7 @@ def _add_member(lane: Lane, pool: Pool, cell: Cell, row: Row, stamp: int) -> Mem
 def _add_bag(lane: Lane, pool: Pool, bag: Bag) -> None:
     row = first_row(lane, bag, 0, pool.kind.arity)
     while row:
-        member = _add_member(lane, pool, bag.cell, row, stamp_of(row))
+        member = _add_member(lane, pool, bag.cell, fields_of(lane, bag, row), stamp_of(row))
         member.row, member.seen = row, lane.engine.clock
         row = next_row(lane, bag, row, 0, pool.kind.arity)
     pool.allowance += 2 * bag.live
@@ -162,10 +163,10 @@ def set_computed_key(lane: Lane, code: int) -> None:
 
 @inlined
 def _computed_key(lane: Lane, plan: Plan, member: Member) -> int:
-    cell, row = lane.cell, lane.row
-    lane.cell, lane.row, lane.registers = member.cell, member.row, lane.key_registers
+    cell = lane.cell
+    lane.cell, lane.fields, lane.registers = member.cell, member.fields, lane.key_registers
     run_plan(lane, plan)
-    lane.cell, lane.row, lane.registers = cell, row, lane.plan_registers
+    lane.cell, lane.registers = cell, lane.plan_registers
     return lane.computed_key
 
 
@@ -233,7 +234,7 @@ def _file_pending(lane: Lane, pool: Pool) -> None:
         member = Member(start + number * words)
         warm_members(lane, pool, member, count - number)
         if is_in_play(lane, pool, member):
-            member.code = row_code(member.cell, pool.kind, member.row)
+            member.code = row_code(member.cell, pool.kind, member.fields)
             keys[kept], keys[kept + 1], keys[kept + 2] = member.stamp, member.cell.id, member.address
             kept += 3
     _order_members(lane, keys, keys + kept)
@@ -276,13 +277,13 @@ def free_pool(lane: Lane, pool: Pool) -> Pool:
 
 
 @compiled
-def add_to_pools(lane: Lane, pool: Pool, cell: Cell, row: Row) -> Pool:
+def add_to_pools(lane: Lane, pool: Pool, cell: Cell, fields: Words) -> Pool:
     """Add a fresh row to a list of pools, and give the list without those no longer worth keeping."""
     kept = Pool(0)
     while pool:
         if not pool.label or pool.label == cell.label:
             pool.allowance -= 1
-            _add_member(lane, pool, cell, row, lane.engine.clock)
+            _add_member(lane, pool, cell, fields, lane.engine.clock)
         if pool.allowance < 0:
             pool = free_pool(lane, pool)
         else:

@@ -2,10 +2,11 @@
 
 from psystem.engine.kernel.layout import VERSION_BITS, Bag, Extras, Lane, Row
 from psystem.engine.kernel.support.memory import allocate, allocate_zeros, copy_words, free
-from psystem.engine.kernel.tissue.bags import FEW_ROWS, SPREAD, first_row, next_row
+from psystem.engine.kernel.tissue.bags import FEW_ROWS, first_row, next_row
 from psystem.engine.kernel.tissue.indexes import drop_indexes
+from psystem.engine.kernel.tissue.places import SPREAD, copy_fields, field, is_spread, later_fields
 from psystem.engine.kernel.tissue.rows import is_live
-from psystem.engine.native.machine import as_float, compiled, inlined
+from psystem.engine.native.machine import as_float, as_word, compiled, inlined, truncated
 from psystem.engine.native.pointers import Words
 
 PLACES_PER_ROW = 8  # at most, when a bag is spread
@@ -15,7 +16,7 @@ LARGEST_SPREAD_KEY = 2.0**29
 
 @inlined
 def is_thin(bag: Bag, live: int) -> bool:
-    return bag.capacity > NEVER_THIN and bag.capacity > (32 if bag.hole == SPREAD else 4) * live
+    return bag.capacity > NEVER_THIN and bag.capacity > (32 if is_spread(bag) else 4) * live
 
 
 @compiled
@@ -36,27 +37,33 @@ def pack(lane: Lane, bag: Bag) -> None:
     rows = allocate(lane, capacity * (1 + arity))
     row, target = first_row(lane, bag, 0, arity), rows
     while row:
-        copy_words(target, Words(row), 1 + arity)
+        Row(target).header = row.header
+        copy_fields(Row(target).stored, bag, row)
         row, target = next_row(lane, bag, row, 0, arity), target + (1 + arity)
     _adopt(lane, bag, rows, bag.live, capacity, 0)
 
 
+@inlined
+def _can_be_position(value: float) -> bool:
+    return abs(value) < LARGEST_SPREAD_KEY and as_word(float(truncated(value))) == as_word(value)
+
+
 @compiled
 def _spread(lane: Lane, bag: Bag, new: float) -> bool:
-    """With a vacancy for that first field. False if the fields are not distinct, close numbers."""
+    """With a vacancy for that first field. False if the fields are not distinct, close, whole numbers."""
     kind, arity, low, high = bag.kind, bag.kind.arity, new, new
     row = first_row(lane, bag, 0, arity)
     while row:
-        value = as_float(row.fields[0])
-        if not abs(value) < LARGEST_SPREAD_KEY:
+        value = as_float(field(bag, row, 0, arity))
+        if not _can_be_position(value):
             return False
         low, high, row = min(low, value), max(high, value), next_row(lane, bag, row, 0, arity)
-    if not (abs(new) < LARGEST_SPREAD_KEY and high - low >= bag.live):
+    if not (_can_be_position(new) and high - low >= bag.live):
         return False
     # Bags of one kind often come to hold the same keys. Threads may race here, which only changes a size.
     kind.lowest, kind.highest = min(kind.lowest, low), max(kind.highest, high)
     least, most, spare = min(kind.lowest, low), max(kind.highest, high), (high - low) / 2
-    is_a_gain = bag.hole != SPREAD or most - least >= 1.25 * bag.capacity
+    is_a_gain = not is_spread(bag) or most - least >= 1.25 * bag.capacity
     if is_a_gain and most - least <= PLACES_PER_ROW * bag.live:
         low, high = least, most
     elif high - low <= PLACES_PER_ROW * bag.live:
@@ -67,15 +74,16 @@ def _spread(lane: Lane, bag: Bag, new: float) -> bool:
         return False
     lowest = int(low)
     size = int(high) - lowest + 1
-    rows = allocate_zeros(lane, size * (1 + arity))
+    rows = allocate_zeros(lane, size * arity)
     row = first_row(lane, bag, 0, arity)
     while row:
-        position = int(as_float(row.fields[0])) - lowest
-        target = rows + position * (1 + arity)
-        if is_live(Row(target)) or position == int(new) - lowest:
+        position = int(as_float(field(bag, row, 0, arity))) - lowest
+        target = Row(rows + position * arity)
+        if is_live(target) or position == int(new) - lowest:
             free(lane, rows)
             return False
-        copy_words(target, Words(row), 1 + arity)
+        target.header = row.header
+        copy_words(target.stored, later_fields(bag, row) + 1, arity - 1)
         row = next_row(lane, bag, row, 0, arity)
     _adopt(lane, bag, rows, size, size, SPREAD)
     bag.lowest = lowest

@@ -3,8 +3,7 @@
 from psystem.engine.kernel.codes import Event
 from psystem.engine.kernel.layout import Bag, Change, Fresh, Lane, Row
 from psystem.engine.kernel.support.buffers import enqueue, extend
-from psystem.engine.kernel.support.memory import copy_words
-from psystem.engine.kernel.tissue.indexes import position_of, row_at
+from psystem.engine.kernel.tissue.places import copy_fields, fields_of, position_of, row_at
 from psystem.engine.kernel.tissue.pools import add_to_pools
 from psystem.engine.kernel.tissue.rows import count_of, is_live, set_header, stamp_of
 from psystem.engine.native.machine import compiled, inlined, likely
@@ -17,7 +16,7 @@ def note_change(lane: Lane, event: int, bag: Bag, row: Row) -> None:
     length = size_of(Change) + bag.kind.arity
     change = Change(extend(lane, lane.changes, length))
     change.length, change.event, change.cell, change.kind = length, event, bag.cell, bag.kind
-    copy_words(change.row.fields, row.fields, bag.kind.arity)
+    copy_fields(change.fields, bag, row)
 
 
 @inlined
@@ -36,7 +35,7 @@ def _note_for_pools(lane: Lane, bag: Bag, row: Row) -> None:
     if bag.kind.pools:
         note_change(lane, Event.RESTAMP, bag, row)
     if bag.extras and bag.extras.pools:
-        bag.extras.pools = add_to_pools(lane, bag.extras.pools, bag.cell, row)
+        bag.extras.pools = add_to_pools(lane, bag.extras.pools, bag.cell, fields_of(lane, bag, row))
 
 
 @inlined
