@@ -111,7 +111,7 @@ def describe_fault(engine: Engine, program: Program, memory: int) -> Exception:
             return IndexError("the kernel failed one of its own bounds checks")
         case Fault.ABANDONED:
             return RunError(f"Step {step} was interrupted part of the way, so this run cannot go on.")
-        case Fault.OUT_OF_MEMORY:
+        case Fault.OUT_OF_MEMORY | Fault.IN_PYTHON:  # any other error in Python is raised as it is
             return (
                 memory_error(memory, f"Step {step} needs more") if engine.is_loaded else memory_error(memory)
             )

@@ -94,12 +94,9 @@ class Core:
         result = library().call(entry, *arguments)
         if result is None:
             self.host.join_helpers()
-            fault = describe_fault(self.engine, self.program, self.chunks.limit_for(UNLIMITED))
-            raise (
-                fault
-                if self.host.error is None or isinstance(self.host.error, MemoryError)
-                else self.host.error
-            )
+            if self.host.error is not None and not isinstance(self.host.error, MemoryError):
+                raise self.host.error
+            raise describe_fault(self.engine, self.program, self.chunks.limit_for(UNLIMITED))
         return result
 
 

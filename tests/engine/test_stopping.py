@@ -12,6 +12,8 @@ import pytest
 
 import psystem
 from psystem.cli import run as command
+from psystem.engine.compiler.catalogue import Catalogue
+from psystem.errors import PSystemError
 from psystem.run import run as runs
 
 PSYSTEM = [sys.executable, "-c", "import sys; from psystem.cli.main import main; sys.exit(main())"]
@@ -129,3 +131,16 @@ def test_the_bounds_check_catches_a_null_address(one_cell):
     run.simulator._engine.lanes.tallies = 8
     with pytest.raises(IndexError, match="bounds"):
         run.advance(5)
+
+
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [(PSystemError("The disk is full."), "The disk is full"), (MemoryError(), "Step 1 needs more")],
+)
+def test_a_failure_while_a_plan_is_written_is_what_the_run_reports(monkeypatch, result, error, message):
+    def fail(catalogue, number):
+        raise error
+
+    monkeypatch.setattr(Catalogue, "write", fail)
+    with pytest.raises(PSystemError, match=message):
+        result("a", "a -> b")
