@@ -3,7 +3,6 @@
 import ctypes
 import mmap
 import os
-import threading
 import time
 import weakref
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ from functools import partial
 from psystem.engine.compiler.catalogue import Catalogue
 from psystem.engine.compiler.writer import word_of
 from psystem.engine.cores import CoreWatch
+from psystem.engine.helpers import Helpers
 from psystem.engine.kernel import entries
 from psystem.engine.kernel.codes import Request
 from psystem.engine.kernel.layout import Engine, Lane
@@ -78,9 +78,8 @@ class Host:
     def __init__(self, engine: Engine, catalogue: Catalogue, chunks: Chunks) -> None:
         self.error: BaseException | None = None
         """What a request ended with."""
-        self._engine, self._catalogue, self.chunks = engine, catalogue, chunks
-        self.cores = CoreWatch(engine.lane_count)
-        self._helpers: dict[int, threading.Thread] = {}
+        self._catalogue, self.chunks = catalogue, chunks
+        self.cores, self.helpers = CoreWatch(engine.lane_count), Helpers(engine)
         answer = weakref.WeakMethod(self._answer)  # so that a run is freed as soon as it is dropped
         self._callback = CALLBACK(lambda *words: answer()(*words))  # type: ignore[misc]
         engine.host = ctypes.cast(self._callback, ctypes.c_void_p).value or 0
@@ -105,7 +104,7 @@ class Host:
                     with self._catalogue.lock:
                         self._catalogue.forget_trusting_plans()
                 case Request.WAKE_THREADS:
-                    self._start_helpers(argument)
+                    self.helpers.wake(argument)
                 case Request.COUNT_CORES:
                     return self.cores.threads(argument / 1e9)
                 case Request.YIELD:
@@ -115,23 +114,6 @@ class Host:
             self.error = error
             return -1
         return 0
-
-    def _start_helpers(self, count: int) -> None:
-        """Each ends once it has been idle for a millisecond."""
-        for number in range(1, count + 1):
-            if number not in self._helpers or not self._helpers[number].is_alive():
-                helper = threading.Thread(
-                    target=library().call, args=(entries.help_out, self._engine, number), daemon=True
-                )
-                with suppress(RuntimeError):  # the system has no thread to spare, and the others do its share
-                    helper.start()
-                    self._helpers[number] = helper
-
-    def join_helpers(self) -> None:
-        self._engine.dismissed.value = 1
-        while self._helpers:
-            self._helpers.popitem()[1].join()
-        self._engine.dismissed.value = 0
 
 
 def store_vectors(lane: Lane, vectors: Sequence[tuple[float, ...]], are_constants: bool) -> list[int]:

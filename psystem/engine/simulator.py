@@ -93,7 +93,7 @@ class Core:
     def call(self, entry: Callable[..., Any], *arguments: int | Pointer) -> int:
         result = library().call(entry, *arguments)
         if result is None:
-            self.host.join_helpers()
+            self.host.helpers.dismiss()
             if self.host.error is not None and not isinstance(self.host.error, MemoryError):
                 raise self.host.error
             raise describe_fault(self.engine, self.program, self.chunks.limit_for(UNLIMITED))
@@ -194,7 +194,7 @@ class Simulator:
             try:
                 self._core.host.cores.start_window()
                 self._core.call(entries.advance, engine, last_step)
-                self._core.host.join_helpers()
+                self._core.host.helpers.dismiss()
                 if engine.halted and not self._restore:
                     self._core.program.catalogue.stop_compiling()
             except BaseException as error:

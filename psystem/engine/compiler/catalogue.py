@@ -168,16 +168,17 @@ class Catalogue:
         if not encoding or len(encoding.words) > LONGEST_TO_COMPILE or entry.fuses_burnt == len(FUSES):
             return
         entry.fuses_burnt += 1
-        if entry.fuses_burnt < len(FUSES):
-            record.machine_code = library().plan_address(encoding.llvm_text, or_compile=False)
+        is_hot = entry.fuses_burnt == len(FUSES)
+        if not is_hot:
             record.fuse = FUSES[1] // (SOONER_IN_BACKGROUND if in_background else 1)
-        elif in_background:
-            self._compiling.append(library().compiler.submit(self._compile_now, entry, encoding))
+        self._compiling = [job for job in self._compiling if not job.done()]
+        if in_background and (is_hot or self._compiling):  # even loading would wait for LLVM's one lock
+            self._compiling.append(library().compiler.submit(self._install, entry, encoding, is_hot))
         else:
-            self._compile_now(entry, encoding)
+            self._install(entry, encoding, is_hot)
 
-    def _compile_now(self, entry: Entry, encoding: Encoding) -> None:
-        address = library().plan_address(encoding.llvm_text, or_compile=True)
+    def _install(self, entry: Entry, encoding: Encoding, or_compile: bool) -> None:
+        address = library().plan_address(encoding.llvm_text, or_compile)
         with self.lock:
             if entry.encoding is encoding:
                 entry.records[0].machine_code = address

@@ -133,7 +133,9 @@ class Patterns(Expressions):
     def scan(self, bag: Operand, keys: Keys, arity: int, exhausted: Label) -> tuple[Register, Label]:
         """Go through the rows with these keys, which must have been set. The label is for the next row."""
         row, again = self.walk(bags.first_row, bags.next_row, bag, (mask_of(keys), arity), exhausted)
-        self.compare(self.reader(bag, row, arity), keys, again)
+        if 0 in keys:
+            self.call(bags.has_first_key, bag, row, keys[0], otherwise=again)
+        self.compare(self.reader(bag, row, arity), {n: key for n, key in keys.items() if n}, again)
         return row, again
 
     def walk(

@@ -577,7 +577,6 @@ class Champion(Record):
     token: Row
     start: int  # among the lane's offers
     end: int
-    time: int  # the least so far
 
 
 class Lottery(Record):

@@ -10,7 +10,7 @@ from psystem.engine.kernel.match.offers import instance_code
 from psystem.engine.kernel.support.buffers import cut_to, length_of
 from psystem.engine.kernel.support.memory import copy_words
 from psystem.engine.kernel.tissue.rows import count_of
-from psystem.engine.native.machine import inlined, operation
+from psystem.engine.native.machine import compiled, inlined, operation
 from psystem.engine.native.pointers import Words
 
 
@@ -40,23 +40,31 @@ def _meets_champion(lane: Lane, earlier: int) -> bool:
     return Instance(lane.offers.start + champion.start).rule.home_needs == lane.rule.home_needs
 
 
-@operation
-def keep_earliest(lane: Lane, earlier: int) -> None:
-    """For the instances that follow the earlier offers. Each has a weight of 1."""
-    champion, instance = lane.champion, Instance(lane.offers.start + earlier)
-    if Words(instance) == lane.offers.end or lane.bag.live > 1 or count_of(lane.row) > 1:
-        return
-    is_met = _meets_champion(lane, earlier)
-    if not is_met:
-        champion.start, champion.time = earlier, UNLIMITED
-    winner = Instance(lane.offers.start + champion.start)
-    weight, code = winner.weight if is_met else 0.0, ~step_code(lane)  # its own clock must be a fresh draw
+@compiled
+def _put_earliest_first(lane: Lane, first: Instance) -> None:
+    """Of the offers from this one on."""
+    code = ~step_code(lane)  # its own clock must be a fresh draw
+    instance, winner, least, weight = first, first, UNLIMITED, 0.0
     while Words(instance) < lane.offers.end:
         time = instance_code(code, instance)
-        if time <= champion.time:
-            winner, champion.time = instance, time
-        instance, weight = Instance(Words(instance) + instance.length), weight + 1.0
-    winner.weight, champion.end = weight, champion.start + winner.length
+        if time <= least:
+            winner, least = instance, time
+        instance, weight = Instance(Words(instance) + instance.length), weight + instance.weight
+    copy_words(Words(first), Words(winner), winner.length if winner != first else 0)
+    first.weight = weight
+
+
+@operation
+def keep_earliest(lane: Lane, earlier: int) -> None:
+    """For the instances that follow the earlier offers."""
+    if earlier == length_of(lane.offers) or lane.bag.live > 1 or count_of(lane.row) > 1:
+        return
+    champion = lane.champion
+    if not _meets_champion(lane, earlier):
+        champion.start = earlier
+    first = Instance(lane.offers.start + champion.start)
+    if Words(first) + first.length < lane.offers.end:
+        _put_earliest_first(lane, first)
     champion.token = lane.row if _is_ordinary(lane.rule) else Row(0)
-    copy_words(lane.offers.start + champion.start, Words(winner), winner.length)
+    champion.end = champion.start + first.length
     cut_to(lane.offers, champion.end)

@@ -104,6 +104,12 @@ def next_row(lane: Lane, bag: Bag, row: Row, mask: int, arity: int) -> Row:
 
 
 @operation
+def has_first_key(bag: Bag, row: Row, key: int) -> bool:
+    """For a row that was found by its first field."""
+    return is_spread(bag) or row.stored[0] == key
+
+
+@operation
 def run_of_rows(bag: Bag, low: int, length: int, arity: int) -> Row:
     """The first of so many adjacent rows whose first fields count up from `low`, if the bag has them so."""
     if not (bag and is_spread(bag) and _has_place_for(bag, low)):
