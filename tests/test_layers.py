@@ -58,3 +58,11 @@ def test_a_run_waits_for_no_heavy_library():
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert "psystem.engine.simulator" in loaded.split()
     assert not {"numba", "scipy", "sklearn", "matplotlib", "networkx", "joblib"} & set(loaded.split())
+
+
+def test_the_entries_import_the_whole_kernel():
+    """Or the build would lack some operations, and would number the others differently from a run."""
+    code = "import sys, psystem.engine.kernel.entries; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    files = (ROOT / "psystem" / "engine" / "kernel").rglob("[a-z]*.py")
+    assert {".".join(file.relative_to(ROOT).with_suffix("").parts) for file in files} <= set(loaded.split())

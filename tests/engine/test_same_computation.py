@@ -1,5 +1,6 @@
 """One seed is one computation, whatever the threads and the compiled plans; and sampling is legal."""
 
+import json
 import os
 
 import pytest
@@ -143,3 +144,26 @@ def test_every_sampled_step_is_legal(monkeypatch, options):
             error.add_note(model.sources[0].text)
             raise
     assert checked >= 10 * EXAMPLES
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_neurons_with_rules_of_their_own_fire_as_their_family_does(rule_file, threads):
+    """They are so many that their rules and synapses are fetched ahead."""
+
+    def outcome(first, neurons, scope):
+        cells, synapses, rules = [], [{"from": first, "to": "env", "output": "out"}], []
+        for label, spikes, *targets in neurons:
+            cells.append({"label": label, "objects": f"a^({spikes})", **scope})
+            synapses += [{"from": label, "to": target, **scope} for target in targets]
+            rules += [{"in": label, "spike": spike} for spike in ("a -> a", "a^2 -> a;1", "a^3 -> λ")]
+        document = {"cells": cells, "synapses": synapses, "rules": rules}
+        model = psystem.load(rule_file(json.dumps(document, ensure_ascii=False))).model
+        simulator = Simulator(model, limits=Limits(threads=threads))
+        simulator.advance(30)
+        return simulator.spike_trains()["out"], sum(rule.applications for rule in simulator.counters().rules)
+
+    own = [(f"n{i}", i * i % 11 % 3 + 1, f"n{(i + 1) % 1500}", f"n{(i + 31) % 1500}") for i in range(1500)]
+    family = [("n(i)", "i * i % 11 % 3 + 1", "n((i + 1) % 1500)", "n((i + 31) % 1500)")]
+    train, applications = outcome("n0", own, {})
+    assert (train, applications) == outcome("n(0)", family, {"for": "i in 0..1499"})
+    assert sum(train) > 3

@@ -36,8 +36,8 @@ class Cue(NamedTuple):
     partner: int
     ahead: int
     ahead_field: int
-    across: int
     across_label: int
+    across: int
     across_field: int
     masks: tuple[int, int]
     constants: list[int]
@@ -65,14 +65,14 @@ def _looked_up_next(shape: Shape, anchor: Goal) -> tuple[int | None, int]:
     return shape.places[others[0].kind] if others else None, -1
 
 
-def _looked_up_across(shape: Shape, anchor: Goal) -> tuple[int, int, int] | None:
-    """The places of a kind in the other cell and of its label, and the anchor's field that names it."""
+def _looked_up_across(shape: Shape, anchor: Goal) -> tuple[int | None, int | None, int]:
+    """The places of the other cell's label and of a kind there, and the anchor's field that names it."""
     if shape.rule.other is None or anchor.side == WORLD or anchor.use is Use.LABEL:
-        return None
+        return None, None, 0
     label, held = shape.labels[OTHER - anchor.side], shape.held_anchors(OTHER - anchor.side)
     if not (held and label.fields and isinstance(label.fields[0], Name) and label.fields[0] in anchor.fields):
-        return None
-    return shape.places[held[0].kind], shape.places[label_key(label)], anchor.fields.index(label.fields[0])
+        return shape.places[label_key(label)], None, 0
+    return shape.places[label_key(label)], shape.places[held[0].kind], anchor.fields.index(label.fields[0])
 
 
 class Filing:
@@ -104,7 +104,7 @@ class Filing:
         label_place = shape.places[label_key(label)] if label and label != ANY_LABEL else None
         unplaced = 0 if label else self._kinds.addresses[WORLD_LABEL]
         ahead, ahead_field = _looked_up_next(shape, goal)
-        across = _looked_up_across(shape, goal)
+        across_label, across, across_field = _looked_up_across(shape, goal)
         partner, taken = shape.partner_of(goal), shape.taken.index(goal) if goal in shape.taken else -1
         cues, bits, rules = self._cues[event], self._kinds.bits, self._rules
         for member, values in zip(shape.members, constants, strict=True):
@@ -125,7 +125,9 @@ class Filing:
                 values[shape.places[partner.kind]] if partner else 0,
                 0 if ahead is None else values[ahead],
                 ahead_field,
-                *((values[across[0]], values[across[1]], across[2]) if across else (0, 0, 0)),
+                0 if across_label is None else values[across_label],
+                0 if across is None else values[across],
+                across_field,
                 masks,
                 words,
             )

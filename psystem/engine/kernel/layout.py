@@ -77,9 +77,9 @@ class Trigger(Record, apart=True):
     partner: Kind  # of an earlier term in the same cell, if any; it needs a row that is older than this one
     ahead: Kind  # another that the plan will look up in the same cell, if any,
     ahead_field: int  # by this field of the row as its first, or -1
-    across: Kind  # the first that it will look up in the other cell, if that has
-    across_label: Kind  # this label,
-    across_field: int  # with this field of the row as its first
+    across_label: Kind  # of the other cell, if any
+    across: Kind  # the first that it will look up there, if that cell's label has
+    across_field: int  # this field of the row as its first
 
 
 class Triggers(Record, apart=True):
@@ -652,6 +652,7 @@ class Lane(Record, apart=True):
     contested_cells: Buffer = inline()
     entangled: Buffer = inline()  # lists of Contenders
     lottery: Lottery = inline()
+    warmed: Buffer = inline()  # Triggers or Synapses that are being fetched ahead, and at first their codes
     scans: Buffer = inline()
     postponed: Buffer = inline()
     partner: Row

@@ -2,16 +2,23 @@
 
 from psystem.engine.kernel.layout import Counts, Engine, Instance, Lane, Phase, Rule, Total
 from psystem.engine.kernel.match.searching import plus
-from psystem.engine.kernel.support.buffers import cut_to, extend, length_of
+from psystem.engine.kernel.support.buffers import AHEAD, cut_to, extend, length_of, warm_record
 from psystem.engine.kernel.support.tables import add_to_total
 from psystem.engine.native.machine import (
     bit_length,
     high_product,
     inlined,
+    likely,
     low_product,
     operation,
     unsigned_less,
 )
+from psystem.engine.native.pointers import Words
+
+
+@inlined
+def warm_tally(lane: Lane, rule: Rule) -> None:
+    warm_record(Words(lane.tallies + rule.number))
 
 
 @inlined
@@ -73,6 +80,9 @@ def add_up_lane(engine: Engine, lane: Lane) -> None:
     """After a step."""
     for number in range(length_of(lane.applied_rules)):
         rule = Rule(lane.applied_rules.start[number])
+        if not likely(number + 4 * AHEAD >= length_of(lane.applied_rules)):
+            warm_record(Words(lane.applied_rules.start[number + 4 * AHEAD]))
+            warm_tally(lane, Rule(lane.applied_rules.start[number + 2 * AHEAD]))
         tally = lane.tallies + rule.number
         depth = bit_length(max(_close_tally(rule, tally.total, tally.pending), 2) - 1)
         rule.steps += rule.last_step != engine.step

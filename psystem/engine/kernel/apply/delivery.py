@@ -171,17 +171,22 @@ def _warm_link(batch: Buffer, link: int) -> None:
 
 
 @compiled
-def _warm_products(batch: Buffer) -> None:
+def _warm_products(lane: Lane, batch: Buffer) -> None:
     _warm_link(batch, -1)
     _warm_link(batch, 0)
     _warm_link(batch, 1)
     _warm_link(batch, 2)
+    product = Product(batch.start)
+    while lane.engine.pulse and Words(product) < batch.end:
+        if product.kind.on_arrival:
+            warm(product.cell, lane.engine.pulse, NO_KEY, 1)
+        product = Product(product.fields + product.kind.arity)
 
 
 @compiled
 def deliver_batch(lane: Lane, batch: Buffer, is_recorded: int) -> None:
     if is_worth_warming(lane, batch.start, batch.end) and not is_recorded:
-        _warm_products(batch)
+        _warm_products(lane, batch)
     product = Product(batch.start)
     while Words(product) < batch.end:
         kind = product.kind
@@ -206,6 +211,9 @@ def _remove_batch(lane: Lane, batch: Buffer) -> None:
             prefetch_to_write(take.row)
             _warm_to_write(take.bag)
             prefetch(take.cell.fields)
+        for link in range(2 if lane.engine.pulse else 0):
+            for take in each(Take, batch):
+                warm(take.cell, lane.engine.pulse, NO_KEY, link)
     for take in each(Take, batch):
         if likely(take.amount != 0):
             lane.taken_rows += 1

@@ -3,7 +3,7 @@
 The configuration is only read, so an application that fails leaves it whole.
 """
 
-from psystem.engine.kernel.apply.costs import count_application
+from psystem.engine.kernel.apply.costs import count_application, warm_tally
 from psystem.engine.kernel.apply.journal import record_application
 from psystem.engine.kernel.codes import UNLIMITED, CellChange, Fault
 from psystem.engine.kernel.layout import (
@@ -29,13 +29,25 @@ from psystem.engine.kernel.support.buffers import (
     extend,
     finish_batch,
     first_batch,
+    has_many_rules,
     is_empty,
+    is_worth_warming,
     length_of,
+    warm_record,
 )
 from psystem.engine.kernel.support.faults import fail, fail_on
 from psystem.engine.kernel.support.plans import run_plan
-from psystem.engine.native.machine import compiled, high_product, inlined, likely, low_product, operation
-from psystem.engine.native.pointers import each, size_of
+from psystem.engine.kernel.tissue.wiring import warm_synapses
+from psystem.engine.native.machine import (
+    compiled,
+    high_product,
+    inlined,
+    likely,
+    low_product,
+    operation,
+    prefetch,
+)
+from psystem.engine.native.pointers import Buffer, Words, each, size_of
 
 
 @inlined
@@ -177,9 +189,22 @@ def _revisit_searches(lane: Lane) -> None:
 
 
 @compiled
+def _warm_rules(lane: Lane, batch: Buffer) -> None:
+    for instance in each(Instance, batch):
+        warm_record(Words(instance.rule))
+    for instance in each(Instance, batch):
+        warm_tally(lane, instance.rule)
+        prefetch(instance.rule.constants)
+
+
+@compiled
 def post_effects(lane: Lane, engine: Engine) -> None:
     batch = first_batch(lane.instances)
     while batch:
+        if has_many_rules(engine) and is_worth_warming(lane, batch.start, batch.end):
+            _warm_rules(lane, batch)
+        if not likely(engine.synapses.used == 0) and is_worth_warming(lane, batch.start, batch.end):
+            warm_synapses(lane, batch)
         for instance in each(Instance, batch):
             _post_instance(lane, instance)
         batch = finish_batch(lane, lane.instances, batch)

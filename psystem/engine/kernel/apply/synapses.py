@@ -6,26 +6,21 @@ from psystem.engine.kernel.layout import Cell, Kind, Lane, Product, Spikes, Syna
 from psystem.engine.kernel.support.buffers import cut_to, enqueue, extend
 from psystem.engine.kernel.support.faults import spend
 from psystem.engine.kernel.support.memory import copy_words
-from psystem.engine.kernel.support.tables import look_up, mix, place
+from psystem.engine.kernel.support.tables import place
 from psystem.engine.kernel.tissue.bags import first_row, next_row
 from psystem.engine.kernel.tissue.cells import bag_of, cell_of_label
 from psystem.engine.kernel.tissue.places import fields_of
-from psystem.engine.kernel.tissue.pools import mix_values
 from psystem.engine.kernel.tissue.vectors import same_words
+from psystem.engine.kernel.tissue.wiring import first_synapse, source_code
 from psystem.engine.native.machine import compiled, inlined, operation
-from psystem.engine.native.pointers import Buffer, Words, each, size_of
-
-
-@inlined
-def _source_code(label: Kind, fields: Words) -> int:
-    return mix_values(mix(0, label.address), fields, label.arity - 1)
+from psystem.engine.native.pointers import Buffer, each, size_of
 
 
 @compiled
 def load_synapses(lane: Lane, synapses: Buffer) -> None:
     """They stay where they are. Each has its target's fields, and then its source's."""
     for synapse in each(Synapse, synapses):
-        code = _source_code(synapse.source, synapse.fields + (synapse.target.arity - 1))
+        code = source_code(synapse.source, synapse.fields + (synapse.target.arity - 1))
         entry = place(lane, lane.engine.synapses, code)
         synapse.next, entry.value = Synapse(entry.value), synapse.address
 
@@ -67,8 +62,8 @@ def _post_to_label(lane: Lane, synapse: Synapse, signal: Product, count: int) ->
 
 @compiled
 def _send(lane: Lane, signal: Product) -> None:
-    engine, home = lane.engine, lane.instance.home
-    synapse = Synapse(look_up(engine.synapses, _source_code(home.label, home.fields)))
+    engine = lane.engine
+    synapse = first_synapse(engine, lane.instance.home)
     while synapse:
         count = multiplied(lane, signal.count, synapse.weight, signal.kind)
         if synapse.output < 0:

@@ -15,12 +15,14 @@ from psystem.engine.kernel.layout import Engine, Fresh, Lane, Queue, Scan, Searc
 from psystem.engine.kernel.match.scans import leave_scan, take_part
 from psystem.engine.kernel.match.triggers import match_anchor, run_triggers
 from psystem.engine.kernel.match.warming import warm_fresh_rows
+from psystem.engine.kernel.match.warming_rules import warm_triggers
 from psystem.engine.kernel.support.buffers import (
     AHEAD,
     batch_at,
     batch_count,
     cut_to,
     first_batch,
+    has_many_rules,
     is_worth_warming,
     length_of,
     next_batch,
@@ -59,6 +61,8 @@ def _end_batch(lane: Lane, engine: Engine) -> None:
 def _match_rows(lane: Lane, fresh: Fresh, end: Fresh) -> None:
     if is_worth_warming(lane, Words(fresh), Words(end)):
         warm_fresh_rows(fresh, end, lane.engine)
+        if has_many_rules(lane.engine):
+            warm_triggers(lane, fresh, end)
     spend(lane, end - fresh)
     while fresh < end:
         bag = fresh.bag

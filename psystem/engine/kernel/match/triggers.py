@@ -124,7 +124,7 @@ def file_triggers(lane: Lane, triggers: Triggers) -> None:
 
 
 @inlined
-def _filing_code(triggers: Triggers, number: int, cell: Cell, fields: Words) -> int:
+def filing_code(triggers: Triggers, number: int, cell: Cell, fields: Words) -> int:
     """For that one of the pairs of masks."""
     label_mask = triggers.masks[2 * number + 1]
     label = cell.label.number if label_mask != ANY_LABEL else 0
@@ -136,7 +136,7 @@ def _filing_code(triggers: Triggers, number: int, cell: Cell, fields: Words) -> 
 def _try_filed(lane: Lane, triggers: Triggers, cell: Cell, bag: Bag, row: Row) -> None:
     for number in range(triggers.mask_count):
         fields = fields_of(lane, bag, row) if bag else lane.fields
-        trigger = Trigger(look_up(lane.engine.filed, _filing_code(triggers, number, cell, fields)))
+        trigger = Trigger(look_up(lane.engine.filed, filing_code(triggers, number, cell, fields)))
         while trigger:
             _try(lane, trigger, cell, bag, row)
             trigger = trigger.next

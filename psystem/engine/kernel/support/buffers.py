@@ -1,13 +1,21 @@
 """Buffers, which move as they grow, and queues, which do not."""
 
-from psystem.engine.kernel.layout import Lane, Queue, Table
+from psystem.engine.kernel.layout import CACHE_LINE, Engine, Lane, Queue, Table
 from psystem.engine.kernel.support.memory import BATCH, allocate, free
-from psystem.engine.native.machine import compiled, copy_block, inlined, likely, quotient, zero_block
+from psystem.engine.native.machine import (
+    compiled,
+    copy_block,
+    inlined,
+    likely,
+    prefetch,
+    quotient,
+    zero_block,
+)
 from psystem.engine.native.pointers import Buffer, Words, size_of
 
 AHEAD = 4  # records between fetching and using
 WARMED_FROM = 32  # words
-ROWS_IN_CACHE = 2000
+ROWS_IN_CACHE, RULES_IN_CACHE = 2000, 1000
 
 
 @inlined
@@ -112,6 +120,19 @@ def enqueue(lane: Lane, queue: Queue, count: int) -> Words:
 def is_worth_warming(lane: Lane, start: Words, end: Words) -> bool:
     """Whether the rows that these records name are many, and unlikely to be in the cache."""
     return end - start >= WARMED_FROM and lane.engine.rows >= ROWS_IN_CACHE
+
+
+@inlined
+def has_many_rules(engine: Engine) -> bool:
+    return not likely(engine.rule_count <= RULES_IN_CACHE)
+
+
+@inlined
+def warm_record(start: Words) -> None:
+    """Its first 17 words, wherever in a cache line they begin."""
+    prefetch(start)
+    prefetch(start + CACHE_LINE)
+    prefetch(start + 2 * CACHE_LINE)
 
 
 @inlined

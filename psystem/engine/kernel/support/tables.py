@@ -1,7 +1,7 @@
 """Hash codes, a table keyed by them, and totals of 128 bits."""
 
 from psystem.engine.kernel.layout import Entry, Lane, Table, Total
-from psystem.engine.kernel.support.buffers import discard, length_of
+from psystem.engine.kernel.support.buffers import cut_to, discard, length_of, warm_record
 from psystem.engine.kernel.support.memory import allocate_zeros, free
 from psystem.engine.native.machine import (
     bit_length,
@@ -16,7 +16,7 @@ from psystem.engine.native.machine import (
     wrapped_sum,
     zero_block,
 )
-from psystem.engine.native.pointers import Words, each, size_of
+from psystem.engine.native.pointers import Buffer, Words, each, size_of
 
 GOLDEN = 0x9E3779B97F4A7C15 - 2**64
 SMALL_TABLE = 64  # words
@@ -54,6 +54,19 @@ def warm_entry(table: Table, code: int) -> None:
 @compiled
 def look_up(table: Table, code: int) -> int:
     return _entry(table, code | 1).value if table.used else 0
+
+
+@compiled
+def warm_values(table: Table, codes: Buffer) -> None:
+    """Replace the codes by the records that are filed under any of them, and start fetching those."""
+    found = 0
+    for number in range(length_of(codes) if table.used else 0):
+        warm_entry(table, codes.start[number])
+    for number in range(length_of(codes)):
+        codes.start[found] = look_up(table, codes.start[number])
+        warm_record(Words(codes.start[found]))
+        found += codes.start[found] != 0
+    cut_to(codes, found)
 
 
 @compiled
